@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+.PHONY: build test test-full lint example benchmark
+
+build: $(VENV)/.installed
+	$(BIN)/toolgen build specs/
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto -m "not full"
+
+# Slow runs, and those that need the corpus, Chromium or Node.
+test-full: $(VENV)/.dev
+	$(BIN)/pytest -n auto -m full
+
+lint: $(VENV)/.dev
+	cd examples/support_desk && $(BIN)/toolgen build ../../specs/
+	$(BIN)/ruff check .
+	$(BIN)/black --check --quiet .
+	$(BIN)/mypy --strict generator/toolgen
+	cd examples/support_desk && $(BIN)/mypy --strict .
+
+example: $(VENV)/.dev
+	cd examples/support_desk && $(BIN)/toolgen build ../../specs/ && $(BIN)/python agent.py
+
+benchmark: $(VENV)/.dev
+	$(BIN)/python -m benchmarks
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.installed
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@

@@ -1,0 +1,139 @@
+"""Everything that is worked out about one contract before any text is written."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from toolgen import names
+from toolgen.checks.compile import CompiledCheck, compile_check
+from toolgen.checks.kinds import CheckError
+from toolgen.contracts.documents import Library, Origin, Reporter
+from toolgen.contracts.folder import is_shared, no_contracts, spec_files, under
+from toolgen.contracts.links import check_links
+from toolgen.contracts.load import Spec, load_spec
+from toolgen.findings import Finding, ordered
+from toolgen.runtime.contract import Contract
+from toolgen.runtime.jsontext import pointer
+from toolgen.schema.shapes import ANY, Record, RecordKey, Shape, Shaper
+from toolgen.schema.shared import load_shared
+
+#: Room for a schema that nests as deeply as a file may.
+_RECURSION_LIMIT = 5000
+
+
+@dataclass(frozen=True)
+class Analysis:
+    spec: Spec
+    args: Record
+    #: None without an `output_schema`.
+    result: Shape | None
+    #: The classes that the tool's module defines or imports.
+    records: list[Record]
+    checks: list[CompiledCheck]
+    postconditions: list[CompiledCheck]
+
+    @property
+    def contract(self) -> Contract:
+        return self.spec.contract
+
+    @property
+    def module(self) -> str:
+        return names.module_name(self.contract.callable_name)
+
+    @property
+    def result_name(self) -> str | None:
+        name = names.tool_class(self.contract.callable_name, "Result")
+        return name if self.result else None
+
+
+def analyse(report: Reporter, shared: Mapping[RecordKey, str]) -> Analysis | None:
+    """Load and check the reporter's file. None if it has errors."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    try:
+        spec = load_spec(report)
+        analysis = _analyse(spec, shared, report) if spec else None
+    except RecursionError:
+        message = "the schema's references nest too deeply"
+        report.add(Origin(report.file), "too-deep", message, "Flatten the schema.")
+        return None
+    return None if report.errors else analysis
+
+
+def _analyse(spec: Spec, shared: Mapping[RecordKey, str], report: Reporter) -> Analysis:
+    contract = spec.contract
+    args_name, result_name = (
+        names.tool_class(contract.callable_name, role) for role in ("Args", "Result")
+    )
+    shaper = Shaper(shared, reserved=(args_name, result_name))
+    args = shaper.arguments(spec.input, args_name)
+    result = shaper.value(spec.output, result_name) if spec.output else None
+    records = [*shaper.records.values()]
+    for record in records:
+        if (
+            record.shared
+            and record.name in (args_name, result_name)
+            and record not in (result or ANY).records
+        ):
+            message = f"a shared definition is also called `{record.name}` in Python"
+            report.add(
+                spec.at("name"), "name-collision", message, "Rename the definition."
+            )
+
+    def compiled(text: str, origin: Origin, **variables: Shape) -> CompiledCheck:
+        try:
+            return compile_check(text, {"args": Shape(records=(args,)), **variables})
+        except CheckError as error:
+            report.add(origin.at("check"), "bad-check", error.message, error.hint)
+            return CompiledCheck("", frozenset(), frozenset())
+
+    checks, rules = [], [*contract.preconditions]
+    for index, rule in enumerate(rules):
+        if rule.check is not None:
+            checks.append(compiled(rule.check, spec.at("preconditions", index)))
+            keys = [f.key for f in args.fields if f.name in checks[-1].arguments]
+            rules[index] = msgspec.structs.replace(
+                rule, path=pointer(keys) if len(keys) == 1 else ""
+            )
+    postconditions = [
+        compiled(rule.check, spec.at("postconditions", index), result=result or ANY)
+        for index, rule in enumerate(contract.postconditions)
+    ]
+    spec = replace(
+        spec, contract=msgspec.structs.replace(contract, preconditions=tuple(rules))
+    )
+    return Analysis(spec, args, result, records, checks, postconditions)
+
+
+@dataclass(frozen=True)
+class Project:
+    """A specs folder, for the commands that review contracts without building them."""
+
+    library: Library
+    #: The contracts that have no errors, by the name that the model calls.
+    specs: dict[str, Spec]
+    #: What a build would say of the contracts, with the paths that the user knows.
+    findings: list[Finding]
+
+
+def load_project(root: Path) -> Project:
+    library, files = Library(root), spec_files(root)
+    shared = load_shared(library, filter(is_shared, files))
+    findings, specs = [*shared.findings], {}
+    contract_files = [file for file in files if not is_shared(file)]
+    for file in contract_files:
+        report = Reporter(library, file)
+        if analysis := analyse(report, shared.names):
+            specs[file] = analysis.spec
+        findings += report.findings
+    contracts = {file: spec.contract for file, spec in specs.items()}
+    findings += check_links(
+        contracts, library, complete=len(specs) == len(contract_files)
+    )
+    findings += [] if contract_files else [no_contracts()]
+    by_name = {spec.contract.callable_name: spec for spec in specs.values()}
+    return Project(
+        library, dict(sorted(by_name.items())), under(root, ordered(findings))
+    )

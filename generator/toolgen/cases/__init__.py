@@ -1,0 +1,1 @@
+"""The cases of the generated contract tests, derived from each schema."""

@@ -1,0 +1,321 @@
+"""From a contract to its test cases, and to the clauses that no case reaches."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, TypeAlias
+
+from toolgen.cases.patterns import matching_strings
+from toolgen.cases.probes import Probe, Repeated, probes, type_probes
+from toolgen.cases.samples import Sampler, item_site
+from toolgen.contracts.documents import Origin, Reporter
+from toolgen.contracts.load import Spec
+from toolgen.runtime.jsontext import MAX_DEPTH, Path, UnreadableError, identity, pointer
+from toolgen.runtime.keywords import Node, walk
+from toolgen.runtime.normalize import Walk, normalize_arguments
+from toolgen.runtime.rejection import MESSAGES
+from toolgen.runtime.sites import Site
+
+Case: TypeAlias = dict[str, Any]
+#: Puts a value in its place within a whole call. There may be several ways to try.
+_Embed: TypeAlias = Callable[[Any], Iterator[Any]]
+
+_UNKNOWN_KEY = "not_a_declared_key"
+_CONTEXTS = 3
+
+
+def derive_cases(spec: Spec, report: Reporter) -> list[Case]:
+    deriver = _Deriver(spec)
+    deriver.run()
+    for (origin, title), path in deriver.unreached().items():
+        report.add(
+            origin,
+            "untested-clause",
+            f"no test case was found in which {pointer(path) or 'the call'} {title}",
+            "Add an entry to `examples` that does so, with `rejects` if it is invalid.",
+            "info",
+        )
+    expected = {example.rejects for example in spec.examples}
+    for index, rule in enumerate(spec.contract.preconditions):
+        if rule.check and rule.code not in expected:
+            report.add(
+                spec.at("preconditions", index),
+                "untested-clause",
+                f"no test case fails the check `{rule.code}`",
+                f"Add an entry to `examples` with `rejects: {rule.code}`.",
+                "info",
+            )
+    return deriver.cases
+
+
+class _Deriver:
+    def __init__(self, spec: Spec) -> None:
+        self.cases: list[Case] = []
+        self._spec = spec
+        self._root = spec.input.schema.root
+        self._sampler = Sampler()
+        self._explored: set[object] = set()
+        self._reached: set[tuple[int, str, str | None]] = set()
+        self._missed: dict[tuple[int, str, str | None], tuple[Probe, Path]] = {}
+        self._by_example: set[tuple[str, str]] = set()
+        self._calls: set[str] = set()
+        # Breaking a clause of a test is no fault: it only changes the outcome.
+        self._in_tests = {
+            id(inner)
+            for _, node in walk(spec.input.schema.document)
+            if "if" in node
+            for _, inner in walk(node["if"])
+        }
+
+    def run(self) -> None:
+        self._examples()
+        root, document = self._root, self._spec.input.schema.document
+        self._try(
+            Probe(
+                document,
+                "type",
+                "is as small as it can be",
+                None,
+                self._sampler.valid(root),
+            ),
+            _itself,
+            (),
+        )
+        self._try(
+            Probe(document, "type", "is not an object", "not_an_object", [[]]),
+            _itself,
+            (),
+        )
+        self._explore(root, _itself, ())
+
+    def unreached(self) -> dict[tuple[Origin, str], Path]:
+        found = {}
+        for clause, (probe, path) in self._missed.items():
+            origin = self._spec.input.origin(probe.part)
+            shown = (probe.code, pointer(path)) in self._by_example
+            if origin and clause not in self._reached and not shown:
+                found[origin.at(probe.keyword), probe.title] = path
+        return found
+
+    def _examples(self) -> None:
+        checks = {rule.code for rule in self._spec.contract.preconditions if rule.check}
+        for number, (arguments, rejects) in enumerate(self._spec.examples, 1):
+            case: Case = {"name": f"example {number}", "arguments": arguments}
+            judged = self._judge(arguments)
+            if rejects in checks or rejects in MESSAGES:
+                case["rejects"] = rejects
+            if judged and not judged.problems:
+                self._sampler.learn(self._root, arguments)
+                case |= {"example": True} | _normalized(arguments, judged)
+            elif judged:
+                case["path"] = next(
+                    p.path for p in judged.problems if p.code == rejects
+                )
+                self._by_example.add((str(rejects), case["path"]))
+            self.cases.append(case)
+
+    def _judge(self, call: Any) -> Walk | None:
+        try:
+            return normalize_arguments(self._root, call, self._spec.contract.repair)
+        except UnreadableError:
+            return None
+
+    def _try(self, probe: Probe, embed: _Embed, path: Path) -> None:
+        clause = (id(probe.part), probe.title, probe.key)
+        if clause in self._reached:
+            return
+        where = path if probe.key is None else (*path, probe.key)
+        for candidate in probe.candidates:
+            stored, times = (
+                candidate if isinstance(candidate, Repeated) else (candidate, 1)
+            )
+            calls = embed(stored * times if times > 1 else stored)
+            for index, call in enumerate(calls):
+                expected = self._expectation(probe, call, pointer(where))
+                if expected is None:
+                    continue
+                self._reached.add(clause)
+                if times > 1:
+                    call = next(islice(embed(stored), index, None))
+                    expected = {
+                        **expected,
+                        "repeat": {"path": pointer(path), "times": times},
+                    }
+                    expected.pop("normalized", None)
+                self._add(
+                    f"{pointer(where) or 'the call'} {probe.title}", call, expected
+                )
+                return
+        self._missed.setdefault(clause, (probe, where))
+
+    def _expectation(self, probe: Probe, call: Any, where: str) -> Case | None:
+        """What the case asserts, if the call keeps or breaks just what it should."""
+        judged = self._judge(call)
+        if judged is None or judged.repairs or len(judged.problems) != bool(probe.code):
+            return None
+        if not probe.code:
+            return _normalized(call, judged)
+        code, path = judged.problems[0].code, judged.problems[0].path
+        blames_union = code == "no_matching_variant" and where.startswith(path)
+        if (code, path) == (probe.code, where) or blames_union:
+            return {"rejects": code, "path": path}
+        return None
+
+    def _add(self, name: str, call: Any, expected: Case) -> None:
+        key = identity([call, expected.get("repeat")])
+        if key not in self._calls:
+            self._calls.add(key)
+            self.cases.append({"name": name, "arguments": call, **expected})
+
+    def _explore(
+        self, site: Site, embed: _Embed, path: Path, whole: bool = True
+    ) -> None:
+        """`whole` is false for a branch, whose type is the union's affair."""
+        parts = [
+            p
+            for p in site.parts
+            if id(p) not in self._in_tests and self._spec.input.origin(p)
+        ]
+        key = (frozenset(map(id, parts)), whole, site.is_union and site.settled)
+        if (
+            not parts
+            or not site.types
+            or key in self._explored
+            or len(path) >= MAX_DEPTH
+        ):
+            return
+        self._explored.add(key)
+        if whole and path:
+            for probe in type_probes(site, parts[0]):
+                self._try(probe, embed, path)
+            if "null" in site.types and site.types - {"null"} and site.is_valid(None):
+                self._try(Probe(parts[0], "type", "is null", None, [None]), embed, path)
+        if not site.is_union:
+            for part in parts:
+                for probe in probes(site, part, self._sampler):
+                    self._try(probe, embed, path)
+            if "object" in site.types and site.values is None:
+                self._explore_object(site, parts, embed, path)
+            if "array" in site.types and site.values is None:
+                self._explore_array(site, embed, path)
+        for fork in site.forks[:1] if site.is_union else site.forks:
+            for option in fork.options:
+                # Each option is met once, not once for each way the others can go.
+                marker = (fork.id, tuple(map(id, option)))
+                if marker not in self._explored:
+                    self._explored.add(marker)
+                    self._explore_branch(site.narrowed(fork, option), embed, path)
+
+    def _explore_branch(self, branch: Site, embed: _Embed, path: Path) -> None:
+        for value in self._sampler.first(branch):
+            for call in embed(value):
+                if (
+                    (judged := self._judge(call))
+                    and not judged.problems
+                    and not judged.repairs
+                ):
+                    self._add(
+                        f"{pointer(path) or 'the call'} takes another form",
+                        call,
+                        _normalized(call, judged),
+                    )
+                    break
+        self._explore(branch, embed, path, whole=False)
+
+    def _explore_object(
+        self, site: Site, parts: list[Node], embed: _Embed, path: Path
+    ) -> None:
+        sampler = self._sampler
+        valid = (
+            value for value in sampler.valid(site, "object") if isinstance(value, dict)
+        )
+        bases = [*islice(valid, _CONTEXTS)]
+        for part in parts:
+            for key in part.get("required", ()):
+                lacking = (
+                    {k: v for k, v in base.items() if k != key} for base in bases
+                )
+                self._try(
+                    Probe(
+                        part, "required", "is missing", "missing_argument", lacking, key
+                    ),
+                    embed,
+                    path,
+                )
+        if not site.others.types:
+            extended = ({**base, _UNKNOWN_KEY: 1} for base in bases)
+            self._try(
+                Probe(
+                    parts[0],
+                    "properties",
+                    "is not declared",
+                    "unknown_argument",
+                    extended,
+                    _UNKNOWN_KEY,
+                ),
+                embed,
+                path,
+            )
+        children = dict(site.properties)
+        for key in (
+            text
+            for pattern in site.patterns
+            for text in islice(matching_strings(pattern), 1)
+        ):
+            children.setdefault(key, site.child(key))
+        if site.others.parts and site.others.types:
+            named = (
+                key for base in sampler.objects(site, len(children) + 1) for key in base
+            )
+            children |= {key: site.others for key in named if not site.knows(key)}
+        for key, child in children.items():
+
+            def embed_member(value: Any, key: str = key) -> Iterator[Any]:
+                for base in bases:
+                    yield from embed(sampler.completed(site, {**base, key: value}))
+
+            inner = _limited(embed_member)
+            if child.parts and key in site.required and "null" not in child.named_types:
+                self._try(
+                    Probe(child.parts[0], "type", "is null", "wrong_type", [None]),
+                    inner,
+                    (*path, key),
+                )
+            elif child.parts and child.types and key not in site.required:
+                self._try(
+                    Probe(
+                        child.parts[0], "type", "is given", None, sampler.valid(child)
+                    ),
+                    inner,
+                    (*path, key),
+                )
+            self._explore(child, inner, (*path, key))
+
+    def _explore_array(self, site: Site, embed: _Embed, path: Path) -> None:
+        least = int(max(site.all("minItems"), default=0))
+        for index in range(len(site.prefix) + 1):
+            bases = [*self._sampler.arrays(site, max(least, index + 1))]
+            bases += [
+                v
+                for v in self._sampler.shown(site)
+                if isinstance(v, list) and v[index:]
+            ]
+
+            def embed_item(
+                value: Any, index: int = index, bases: list[Any] = bases
+            ) -> Iterator[Any]:
+                for base in bases:
+                    yield from embed([*base[:index], value, *base[index + 1 :]])
+
+            self._explore(item_site(site, index), _limited(embed_item), (*path, index))
+
+
+def _itself(call: Any) -> Iterator[Any]:
+    yield call
+
+
+def _limited(embed: _Embed) -> _Embed:
+    return lambda value: islice(embed(value), _CONTEXTS)
+
+
+def _normalized(call: Any, judged: Walk) -> Case:
+    return {} if judged.value == call else {"normalized": judged.value}

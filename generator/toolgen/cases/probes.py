@@ -1,0 +1,210 @@
+"""For each clause of a site, values that should just keep it and just break it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from toolgen.cases.patterns import matching_strings
+from toolgen.cases.samples import Sampler, around, strings
+from toolgen.runtime.keywords import CONSTRAINTS, Node
+from toolgen.runtime.problems import CODES
+from toolgen.runtime.sites import Site, type_name
+
+#: Longer strings and lists are stored as one unit and a count.
+_LITERAL_SIZE = 100
+_LARGEST_REPEAT = 200_000
+#: None of these is the JSON spelling of another, so none is repaired.
+_OF_EACH_TYPE: tuple[Any, ...] = ("text", 12345, True, 0.5, [], {})
+_BOUNDS = {
+    "minimum": (0, -1),
+    "maximum": (0, 1),
+    "exclusiveMinimum": (1, 0),
+    "exclusiveMaximum": (-1, 0),
+}
+_SIZED_KINDS = {"Length": "string", "Items": "array", "Properties": "object"}
+
+
+class Repeated(NamedTuple):
+    unit: Any
+    times: int
+
+
+class Probe(NamedTuple):
+    """The first candidate that behaves as expected becomes a case."""
+
+    part: Node
+    keyword: str
+    title: str
+    #: None for a value that has to be accepted.
+    code: str | None
+    candidates: Iterable[Any]
+    #: The key, within the value, at which the problem is expected.
+    key: str | None = None
+
+
+def probes(site: Site, part: Node, sampler: Sampler) -> Iterator[Probe]:
+    """The probes for the keywords of `part`, one of the site's parts."""
+    for keyword in part.keys() & {"enum", "const"}:
+        yield from _listed(site, part, keyword)
+    if site.values is not None:
+        return
+    for kind in ("string", "number", "array", "object"):
+        if site.types & ({"integer", "number"} if kind == "number" else {kind}):
+            for keyword in CONSTRAINTS[kind]:
+                if keyword in part:
+                    yield from _constraint(site, part, keyword, sampler)
+    if "not" in part and site.types:
+        others = (
+            s for k in site.parts if k is not part for s in [k] if "$ref" not in k
+        )
+        inside = site.schema.site(
+            [part["not"], *others, {k: v for k, v in part.items() if k != "not"}]
+        )
+        yield Probe(
+            part,
+            "not",
+            "matches what `not` rules out",
+            "constraint_failed",
+            sampler.valid(inside),
+        )
+
+
+def type_probes(site: Site, part: Node) -> Iterator[Probe]:
+    wrong = [
+        value for value in _OF_EACH_TYPE if type_name(value) not in site.named_types
+    ]
+    if wrong:
+        yield Probe(part, "type", "has the wrong type", "wrong_type", wrong)
+    if (
+        "integer" in site.named_types
+        and "number" not in site.named_types
+        and site.values is None
+    ):
+        inside = [*site.all("minimum"), *site.all("exclusiveMinimum"), 0]
+        yield Probe(
+            part, "integer", "is a fraction", "wrong_type", [inside[0] // 1 + 0.5, 0.5]
+        )
+
+
+def _listed(site: Site, part: Node, keyword: str) -> Iterator[Probe]:
+    values = site.values or []
+    for value in values if len(values) <= _LITERAL_SIZE else (values[0], values[-1]):
+        if len(values) > 1:
+            yield Probe(part, keyword, f"is {value!r}"[:60], None, [value])
+    numbers = [value for value in values if type(value) in (int, float)]
+    outside = [
+        "not listed",
+        max(numbers, default=0) + 1,
+        True,
+        False,
+        [0],
+        {"": 0},
+        None,
+    ]
+    outside = [
+        v for v in outside if type_name(v) in site.named_types and not site.is_valid(v)
+    ]
+    if outside:
+        yield Probe(part, keyword, "is not a listed value", "not_in_enum", outside)
+
+
+def _constraint(
+    site: Site, part: Node, keyword: str, sampler: Sampler
+) -> Iterator[Probe]:
+    value, code = part[keyword], CODES.get(keyword, "constraint_failed")
+    if keyword in _BOUNDS:
+        inside, outside = _BOUNDS[keyword]
+        nearest = chain(
+            around(site, value, inside), around(site, value, inside or -outside)
+        )
+        yield Probe(part, keyword, f"is at its {keyword}", None, nearest)
+        beyond = chain(
+            around(site, value, outside), around(site, value, outside or -inside)
+        )
+        yield Probe(part, keyword, f"is past its {keyword}", code, beyond)
+    elif keyword[:3] in ("min", "max"):
+        kind, size = _SIZED_KINDS[keyword[3:]], int(value)
+        yield Probe(
+            part,
+            keyword,
+            f"is at its {keyword}",
+            None,
+            _sized(site, kind, size, sampler),
+        )
+        size += 1 if keyword.startswith("max") else -1
+        if size >= 0:
+            yield Probe(
+                part,
+                keyword,
+                f"is past its {keyword}",
+                code,
+                _sized(site, kind, size, sampler),
+            )
+    elif keyword == "dependentRequired":
+        for by, key in ((by, key) for by, keys in value.items() for key in keys):
+            present = (
+                sampler.completed(site, {**base, by: member})
+                for base in sampler.objects(site)
+                for member in sampler.first(site.child(by))
+            )
+            lacking = [
+                {k: v for k, v in members.items() if k != key} for members in present
+            ]
+            yield Probe(
+                part,
+                keyword,
+                f"is missing beside {by}",
+                "missing_argument",
+                lacking,
+                key,
+            )
+    elif value is not False:
+        yield Probe(
+            part,
+            keyword,
+            f"breaks its {keyword}",
+            code,
+            _breaking(site, keyword, sampler),
+        )
+
+
+def _sized(site: Site, kind: str, size: int, sampler: Sampler) -> Iterator[Any]:
+    if _LITERAL_SIZE < size <= _LARGEST_REPEAT and kind != "object":
+        units = strings(site, 1) if kind == "string" else sampler.arrays(site, 1)
+        yield from (Repeated(unit, size) for unit in units)
+    if kind == "string":
+        yield from (text for text in strings(site, size) if len(text) == size)
+    elif kind == "array":
+        yield from sampler.arrays(site, size)
+    else:
+        yield from (
+            members for members in sampler.objects(site, size) if len(members) == size
+        )
+
+
+def _breaking(site: Site, keyword: str, sampler: Sampler) -> Iterator[Any]:
+    least = int(max([*site.all("minLength"), *site.all("minItems")], default=0))
+    if keyword in ("pattern", "format"):
+        valid = [
+            text for text in sampler.valid(site, "string") if isinstance(text, str)
+        ][:1]
+        for text in valid:
+            yield from (f"{text[:-1]}(", f"({text[1:]}", "(" * len(text), text.upper())
+        yield from (filler * min(max(least, 1), _LITERAL_SIZE) for filler in "( a0\n{")
+        yield from ["", *(t for p in site.all("pattern") for t in matching_strings(p))]
+    elif keyword == "multipleOf":
+        for number in [n for n in sampler.valid(site) if type(n) in (int, float)][:2]:
+            step = site.first("multipleOf")
+            yield from (number + 1, number - 1, number + step / 2, number - step / 2)
+    elif keyword == "uniqueItems":
+        yield from (
+            [*items, items[0]] for items in sampler.arrays(site, max(least - 1, 1))
+        )
+    elif keyword == "contains":
+        yield from (
+            [item] * least for item in (*sampler.first(site.items), *_OF_EACH_TYPE)
+        )
+    elif keyword == "propertyNames":
+        for base in sampler.objects(site):
+            for member in sampler.first(site.others):
+                yield from ({**base, key: member} for key in ("(", "", "a" * 300, "a"))

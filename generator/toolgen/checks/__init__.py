@@ -1,0 +1,1 @@
+"""The `check` expressions: a closed subset of Python, typed against the schema."""

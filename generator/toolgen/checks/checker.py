@@ -1,0 +1,327 @@
+"""Type-checking an expression. Whatever is not listed here is refused."""
+
+import ast
+from collections.abc import Callable
+
+from toolgen.checks import library
+from toolgen.checks.kinds import (
+    BOOL,
+    NONE,
+    NUMBERS,
+    STR,
+    CheckError,
+    as_read,
+    in_words,
+    kinds,
+    may_be_missing,
+    may_be_ordered,
+    may_equal,
+    present,
+    union,
+)
+from toolgen.checks.narrowing import Facts, facts_from
+from toolgen.runtime.jsontext import compact
+from toolgen.runtime.phrases import names, shortlist, suggestion
+from toolgen.runtime.values import EXTRAS
+from toolgen.schema.shapes import ANY, Record, Shape
+
+_SUBSET = (
+    "A check may use fields, indexing, literals, comparisons, + - * / // %, and, or, "
+    f"not, in, is None, conditional and generator expressions, and {names(library.FUNCTIONS)}."
+)
+_JSON_WORDS = {"null": "None", "true": "True", "false": "False"}
+
+
+class Checker:
+    """Raises `CheckError` at the first fault. Rewrites wire names to attributes."""
+
+    def __init__(self) -> None:
+        self.shapes: dict[ast.expr, Shape] = {}
+
+    def check(self, node: ast.expr, facts: Facts) -> Shape:
+        visit: Callable[[ast.expr, Facts], Shape] | None = getattr(
+            self, f"_{type(node).__name__.lower()}", None
+        )
+        if visit is None:
+            raise _outside(node)
+        shape = visit(node, facts)
+        if isinstance(node, ast.Attribute | ast.Subscript):
+            shape = facts.get(ast.unparse(node), shape)
+        self.shapes[node] = shape
+        return shape
+
+    def _used(self, node: ast.expr, facts: Facts) -> Shape:
+        """The shape of an operand, which may not be None."""
+        shape = self.check(node, facts)
+        if may_be_missing(shape):
+            text = ast.unparse(node)
+            raise CheckError(
+                f"`{text}` may be None here", f"Guard it: `{text} is None or ...`."
+            )
+        return shape
+
+    def _given(self, test: ast.expr, outcome: bool, facts: Facts) -> Facts:
+        return facts | facts_from(test, outcome, self.shapes.__getitem__)
+
+    def _constant(self, node: ast.Constant, _: Facts) -> Shape:
+        if isinstance(node.value, str | int):
+            return Shape(literals=(node.value,))
+        if node.value is None or isinstance(node.value, float):
+            return NONE if node.value is None else library.FLOAT
+        raise _outside(node)
+
+    def _name(self, node: ast.Name, facts: Facts) -> Shape:
+        if node.id in facts:
+            return facts[node.id]
+        hint = f"Use {names(text for text in facts if text.isidentifier())}, as in `args.{node.id}`."
+        if node.id in _JSON_WORDS:
+            hint = f"Write `{_JSON_WORDS[node.id]}`."
+        raise CheckError(f"`{node.id}` is not defined", hint)
+
+    def _list(self, node: ast.List | ast.Tuple | ast.Set, facts: Facts) -> Shape:
+        items = (
+            union(self.check(item, facts) for item in node.elts) if node.elts else ANY
+        )
+        return Shape(
+            frozenset({"set"} if isinstance(node, ast.Set) else ()), items=items
+        )
+
+    _tuple = _set = _list
+
+    def _attribute(self, node: ast.Attribute, facts: Facts) -> Shape:
+        owner = self._used(node.value, facts)
+        if kinds(owner) == {"object"}:
+            return (
+                union(_field(node, record, owner) for record in owner.records)
+                if len(owner.records) > 1
+                else _field(node, owner.records[0], owner)
+            )
+        known = [library.ATTRIBUTES.get(kind, {}) for kind in kinds(owner)]
+        if known and all(node.attr in attributes for attributes in known):
+            return known[0][node.attr]
+        text = ast.unparse(node.value)
+        hint = "Only objects with declared properties have fields."
+        if owner.anything or owner.values:
+            hint = f'Index it: `{text}["{node.attr}"]`.'
+        raise CheckError(
+            f"`{text}` is {in_words(owner)}, which has no `{node.attr}`", hint
+        )
+
+    def _subscript(self, node: ast.Subscript, facts: Facts) -> Shape:
+        owner = self._used(node.value, facts)
+        sliced = isinstance(node.slice, ast.Slice)
+        parts = [*ast.iter_child_nodes(node.slice)] if sliced else [node.slice]
+        index = union(
+            self._used(part, facts) for part in parts if isinstance(part, ast.expr)
+        )
+        if owner.anything:
+            return ANY
+        if kinds(owner) == {"dict"} and kinds(index) <= {"str"} and not sliced:
+            return owner.values or ANY
+        if kinds(owner) in ({"list"}, {"str"}) and kinds(index) <= {"int"}:
+            return STR if owner.items is None else owner if sliced else owner.items
+        message = (
+            f"`{ast.unparse(node)}` indexes {in_words(owner)} with {in_words(index)}"
+        )
+        raise CheckError(
+            message, "Index lists by number and maps by key; read fields with a dot."
+        )
+
+    def _boolop(self, node: ast.BoolOp, facts: Facts) -> Shape:
+        is_and = isinstance(node.op, ast.And)
+        shapes = []
+        for operand in node.values:
+            shape = self.check(operand, facts)
+            shapes.append(
+                shape if is_and or operand is node.values[-1] else present(shape)
+            )
+            facts = self._given(operand, is_and, facts)
+        return union(shapes)
+
+    def _ifexp(self, node: ast.IfExp, facts: Facts) -> Shape:
+        self.check(node.test, facts)
+        body = self.check(node.body, self._given(node.test, True, facts))
+        return union(
+            [body, self.check(node.orelse, self._given(node.test, False, facts))]
+        )
+
+    def _unaryop(self, node: ast.UnaryOp, facts: Facts) -> Shape:
+        if isinstance(node.op, ast.Not):
+            self.check(node.operand, facts)
+            return BOOL
+        operand = self._used(node.operand, facts)
+        if isinstance(node.op, ast.Invert) or not kinds(operand) <= NUMBERS | {
+            "timedelta"
+        }:
+            raise _outside(node)
+        sign = -1 if isinstance(node.op, ast.USub) else 1
+        literals = tuple(sign * int(literal) for literal in operand.literals)
+        return Shape(operand.scalars, literals, anything=operand.anything)
+
+    def _binop(self, node: ast.BinOp, facts: Facts) -> Shape:
+        if not isinstance(node.op, library.OPERATORS):
+            raise _outside(node)
+        left, right = self._used(node.left, facts), self._used(node.right, facts)
+        if result := library.arithmetic(left, node.op, right):
+            return result
+        message = (
+            f"`{ast.unparse(node)}` combines {in_words(left)} with {in_words(right)}"
+        )
+        raise CheckError(message, "Do arithmetic on numbers, dates and timedeltas.")
+
+    def _compare(self, node: ast.Compare, facts: Facts) -> Shape:
+        operands = [node.left, *node.comparators]
+        for left, operator, right in zip(
+            operands, node.ops, node.comparators, strict=False
+        ):
+            if isinstance(operator, ast.Is | ast.IsNot):
+                self._identity(node, left, right, facts)
+            elif isinstance(operator, ast.Eq | ast.NotEq):
+                _require_overlap(
+                    left, self.check(left, facts), right, self.check(right, facts)
+                )
+            elif isinstance(operator, ast.In | ast.NotIn):
+                self._membership(left, right, facts)
+            elif not may_be_ordered(
+                one := self._used(left, facts), other := self._used(right, facts)
+            ):
+                message = f"`{ast.unparse(node)}` orders {in_words(one)} against {in_words(other)}"
+                raise CheckError(message, "Compare values of one type.")
+        return BOOL
+
+    def _identity(
+        self, node: ast.Compare, left: ast.expr, right: ast.expr, facts: Facts
+    ) -> None:
+        shape, constant = self.check(left, facts), self.check(right, facts)
+        is_constant = isinstance(right, ast.Constant) and kinds(constant) <= {
+            "None",
+            "bool",
+        }
+        if not is_constant or len(node.ops) > 1:
+            raise CheckError("`is` compares only with None, True or False", "Use `==`.")
+        if constant != NONE:
+            _require_overlap(left, shape, right, constant)
+
+    def _membership(self, member: ast.expr, container: ast.expr, facts: Facts) -> None:
+        held = self._used(container, facts)
+        if kinds(held) == {"str"}:
+            _require_overlap(member, self._used(member, facts), container, STR)
+        elif isinstance(container, ast.List | ast.Tuple | ast.Set):
+            shape = self.check(member, facts)
+            for option in container.elts:
+                _require_overlap(member, shape, option, self.shapes[option])
+        else:
+            _require_overlap(
+                container, library.element_of(held), member, self.check(member, facts)
+            )
+
+    def _generatorexp(
+        self, node: ast.GeneratorExp | ast.ListComp, facts: Facts
+    ) -> Shape:
+        for clause in node.generators:
+            target = clause.target
+            if not isinstance(target, ast.Name) or clause.is_async:
+                raise _outside(node)
+            if target.id in (*facts, *library.FUNCTIONS, "UNSET", "bool"):
+                raise CheckError(
+                    f"`{target.id}` already has a meaning",
+                    "Name the variable otherwise.",
+                )
+            facts = facts | {
+                target.id: library.element_of(self._used(clause.iter, facts))
+            }
+            for condition in clause.ifs:
+                self.check(condition, facts)
+                facts = self._given(condition, True, facts)
+        return Shape(items=self.check(node.elt, facts))
+
+    _listcomp = _generatorexp
+
+    def _call(self, node: ast.Call, facts: Facts) -> Shape:
+        function = node.func
+        if isinstance(function, ast.Attribute) and not node.keywords:
+            return self._method(node, function, facts)
+        if not (isinstance(function, ast.Name) and function.id in library.FUNCTIONS):
+            raise _outside(node)
+        arguments = [self._used(argument, facts) for argument in node.args]
+        if function.id == "timedelta":
+            arguments += [self._used(keyword.value, facts) for keyword in node.keywords]
+            units = {keyword.arg for keyword in node.keywords}
+            if (
+                not units <= {*library.TIMEDELTA_UNITS}
+                or not kinds(union(arguments)) <= NUMBERS
+            ):
+                raise CheckError(
+                    "`timedelta` takes numbers",
+                    f"Name them {names(library.TIMEDELTA_UNITS)}.",
+                )
+            return library.TIMEDELTA
+        if function.id in ("min", "max") and [k.arg for k in node.keywords] == [
+            "default"
+        ]:
+            fallback = self.check(node.keywords[0].value, facts)
+            return union([library.call_result(function.id, arguments), fallback])
+        if node.keywords or (
+            function.id == "len" and ast.GeneratorExp in map(type, node.args)
+        ):
+            raise _outside(node)
+        return library.call_result(function.id, arguments)
+
+    def _method(self, node: ast.Call, method: ast.Attribute, facts: Facts) -> Shape:
+        owner = self._used(method.value, facts)
+        kind, *others = kinds(owner) or {"str"}
+        offered = {} if others else library.METHODS.get(kind, {})
+        if method.attr not in offered:
+            message = (
+                f"{in_words(owner)} has no method `{method.attr}` that a check may call"
+            )
+            raise CheckError(
+                message, suggestion(method.attr, [*offered]) if offered else _SUBSET
+            )
+        result, least, most = offered[method.attr]
+        arguments = [self._used(argument, facts) for argument in node.args]
+        texts = [
+            a.items if a.items and isinstance(n, ast.Tuple) else a
+            for a, n in zip(arguments, node.args, strict=True)
+        ]
+        if not least <= len(arguments) <= most or not kinds(union(texts)) <= {"str"}:
+            hint = "Pass one string." if most else "Pass nothing."
+            raise CheckError(f"`{method.attr}` cannot take these arguments", hint)
+        return result
+
+
+def _field(node: ast.Attribute, record: Record, owner: Shape) -> Shape:
+    if node.attr == EXTRAS and record.extras:
+        return Shape(values=record.extras)
+    by_name = {f.key: f for f in record.fields} | {f.name: f for f in record.fields}
+    if node.attr in by_name:
+        node.attr = by_name[node.attr].name
+        return as_read(by_name[node.attr])
+    text = ast.unparse(node.value)
+    anywhere = [field.name for other in owner.records for field in other.fields]
+    if node.attr in anywhere:
+        tag = next(field.name for field in record.fields if field.key in record.tags)
+        message = f"only some forms of `{text}` have `{node.attr}`"
+        raise CheckError(message, f"Test `{text}.{tag}` first.")
+    raise CheckError(
+        f"`{text}` has no field `{node.attr}`", suggestion(node.attr, anywhere)
+    )
+
+
+def _require_overlap(left: ast.expr, one: Shape, right: ast.expr, other: Shape) -> None:
+    if may_equal(one, other):
+        return
+    if isinstance(left, ast.Constant):
+        left, one, right = right, other, left
+    hint = f"It is {in_words(one)}; compare it with a value of that type."
+    if one.literals:
+        hint = (
+            f"Its values are {shortlist([compact(value) for value in one.literals])}."
+        )
+    raise CheckError(
+        f"`{ast.unparse(left)}` can never match `{ast.unparse(right)}`", hint
+    )
+
+
+def _outside(node: ast.expr) -> CheckError:
+    return CheckError(f"`{ast.unparse(node)[:80]}` is not allowed in a check", _SUBSET)

@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import click
+
+from toolgen.build import BuildResult, build
+from toolgen.cli.output import SPECS, counted, format_option, progress_bar, say, show
+from toolgen.findings import any_at
+from toolgen.settings import load_settings
+
+_RUNTIME_LIBRARIES = "msgspec, jiter and jsonschema-rs"
+
+
+@click.command("build")
+@click.argument("specs", type=SPECS)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    help="The package's folder.  [default: the `out` setting, or generated]",
+)
+@click.option(
+    "--check", is_flag=True, help="Write nothing; fail if the output is stale."
+)
+@format_option()
+def command(specs: Path, out: Path | None, check: bool, output_format: str) -> None:
+    """Generate the package for the contracts in SPECS."""
+
+    def run() -> bool:
+        settings = load_settings()
+        settings = settings._replace(out=out or settings.out)
+        with progress_bar("Building") as progress:
+            result = build(specs, settings, check=check, progress=progress)
+        show(result.findings, output_format)
+        say(_summary(result, settings.out), output_format)
+        return not any_at(result.findings)
+
+    if not run():
+        raise SystemExit(1)
+
+
+def _summary(result: BuildResult, out: Path) -> str:
+    if errors := sum(finding.level == "error" for finding in result.findings):
+        return f"{counted(errors, 'error')}. Nothing was written."
+    tools = counted(result.tools, "tool")
+    if not (result.written or result.deleted):
+        return f"{out} is up to date ({tools})."
+    deleted = f", {result.deleted} deleted" if result.deleted else ""
+    return (
+        f"Built {tools} into {out} ({counted(result.written, 'file')} written{deleted}). "
+        f"To run, it needs {_RUNTIME_LIBRARIES}."
+    )

@@ -1,0 +1,209 @@
+"""One file to one checked contract."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import msgspec
+
+from toolgen.contracts.documents import Origin, Reporter
+from toolgen.contracts.folder import SCHEMA_KEYS
+from toolgen.contracts.layout import check_layout
+from toolgen.findings import FindingError
+from toolgen.runtime.contract import Contract
+from toolgen.runtime.fieldpaths import EACH, steps_of
+from toolgen.runtime.jsontext import UnreadableError, encode, parse, pointer
+from toolgen.runtime.normalize import normalize, normalize_arguments
+from toolgen.runtime.phrases import suggestion
+from toolgen.runtime.rejection import MESSAGES, STAGE_TWO_CODES
+from toolgen.runtime.sites import Site
+from toolgen.schema.defaults import check_defaults
+from toolgen.schema.flatten import Flat, flatten
+
+#: The shortest limit among the providers.
+MAX_NAME_LENGTH = 64
+
+
+class Example(NamedTuple):
+    arguments: dict[str, Any]
+    rejects: str | None = None
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A contract together with what only the generator needs to know of it."""
+
+    file: str
+    contract: Contract
+    input: Flat
+    output: Flat | None
+    examples: tuple[Example, ...]
+    lint_ignore: dict[str, str]
+
+    def at(self, *steps: str | int) -> Origin:
+        return Origin(self.file, steps)
+
+
+def load_spec(report: Reporter) -> Spec | None:
+    """Read the reporter's file and report each fault in it.
+
+    A spec comes back whenever its input schema is sound, so that later checks can add
+    their findings. It is fit for use only if no error was reported.
+    """
+    try:
+        raw = check_layout(report.library.document(report.file).value, report)
+    except FindingError as error:
+        report.include(error.finding)
+        return None
+    here = Origin(report.file)
+    name, version = raw.get("name", "tool"), int(raw.get("version", 1))
+    if "name" in raw:
+        report.tool = name if version == 1 else f"{name}_v{version}"
+        report.findings[:] = [f._replace(tool=report.tool) for f in report.findings]
+    if len(report.tool or "") > MAX_NAME_LENGTH:
+        message = f"`{report.tool}` is longer than providers allow"
+        hint = f"Keep the name, with its version, within {MAX_NAME_LENGTH} characters."
+        report.add(here.at("name"), "bad-value", message, hint)
+    _check_codes(raw, report)
+
+    closed = raw.get("close_objects", True)
+    arguments, result = (
+        _load_schema(here.at(key), closed, report) if key in raw else None
+        for key in SCHEMA_KEYS
+    )
+    if arguments and arguments.schema.root.named_types != {"object"}:
+        message = "the root of `input_schema` must be an object"
+        report.add(
+            here.at("input_schema", "type"),
+            "root-type",
+            message,
+            "Write `type: object`.",
+        )
+        return None
+    if arguments is None:
+        return None
+    if result is None and "output_schema" in raw:
+        raw.pop("postconditions", None)  # they cannot be judged without the schema
+
+    contract = _contract({**raw, "name": name, "version": version}, arguments, result)
+    examples = (
+        Example(e["arguments"], e.get("rejects")) for e in raw.get("examples", ())
+    )
+    spec = Spec(
+        report.file,
+        contract,
+        arguments,
+        result,
+        tuple(examples),
+        raw.get("lint_ignore", {}),
+    )
+    _check_examples(spec, report)
+    _check_matched_arguments(spec, report)
+    return spec
+
+
+def _load_schema(origin: Origin, closed: bool, report: Reporter) -> Flat | None:
+    flat = flatten(origin, report, closed=closed)
+    errors = report.errors
+    if flat:
+        check_defaults(flat, report)
+    return flat if flat and errors == report.errors else None
+
+
+def _contract(raw: dict[str, Any], arguments: Flat, result: Flat | None) -> Contract:
+    fields = {"description": "", "effect": "read", **raw}
+    fields["input_schema"] = arguments.schema.document
+    fields["output_schema"] = result.schema.document if result else None
+    fields["preconditions"] = [
+        {
+            "hint": "",
+            "retryable": "guard" not in rule,
+            "path": _matched_pointer(rule.get("match", {}), arguments.schema.root),
+            **rule,
+        }
+        for rule in raw.get("preconditions", ())
+    ]
+    contract = msgspec.convert(fields, Contract)
+    digest = hashlib.sha256(msgspec.json.encode(contract)).hexdigest()
+    return msgspec.structs.replace(contract, fingerprint=digest[:12])
+
+
+def _matched_pointer(match: dict[str, str], root: Site) -> str:
+    if len(match) != 1:
+        return ""
+    steps = steps_of(next(iter(match)), root.possible_properties)
+    return pointer(steps[: steps.index(EACH)] if EACH in steps else steps)
+
+
+def _check_codes(raw: dict[str, Any], report: Reporter) -> None:
+    seen = set()
+    for section in ("preconditions", "errors"):
+        for index, entry in enumerate(raw.get(section, ())):
+            code, origin = entry["code"], Origin(report.file, (section, index, "code"))
+            if code in MESSAGES or code in STAGE_TWO_CODES:
+                hint = "Choose a code that names this tool's own condition."
+                report.add(
+                    origin, "reserved-code", f"`{code}` is a built-in code", hint
+                )
+            elif code in seen:
+                hint = "Give each precondition and error its own code."
+                report.add(origin, "duplicate-code", f"`{code}` is used twice", hint)
+            seen.add(code)
+
+
+def _check_examples(spec: Spec, report: Reporter) -> None:
+    root, contract = spec.input.schema.root, spec.contract
+    own_codes = [rule.code for rule in contract.preconditions]
+    for index, (arguments, rejects) in enumerate(spec.examples):
+        origin = spec.at("examples", index)
+        try:
+            arguments = parse(encode(arguments))
+        except UnreadableError as error:
+            if rejects != error.code:
+                report.add(
+                    origin, "bad-example", "the example is past the limits", error.hint
+                )
+            continue
+        if rejects in MESSAGES:
+            problems = normalize_arguments(root, arguments, contract.repair).problems
+            if rejects not in (codes := [problem.code for problem in problems]):
+                outcome = f"is rejected with `{codes[0]}`" if codes else "is valid"
+                message = f"the example {outcome}, but expects `{rejects}`"
+                hint = "Change the arguments or `rejects`."
+                report.add(origin.at("rejects"), "bad-example", message, hint)
+            continue
+        if rejects is not None and rejects not in own_codes and not report.errors:
+            message = f"`{rejects}` is neither a built-in code nor a precondition's"
+            hint = suggestion(rejects, [*own_codes, *MESSAGES])
+            report.add(origin.at("rejects"), "bad-example", message, hint)
+        for problem in normalize(root, arguments).problems:
+            message = f"the example breaks the schema: {problem.code} at {problem.path or '/'}"
+            report.add(origin.at("arguments"), "bad-example", message, problem.hint)
+
+
+def _check_matched_arguments(spec: Spec, report: Reporter) -> None:
+    for index, rule in enumerate(spec.contract.preconditions):
+        for path in rule.match:
+            reached = site_at(spec.input.schema.root, path)
+            if isinstance(reached, str):
+                origin = spec.at("preconditions", index, "match", path)
+                report.add(
+                    origin, "unknown-field", f"there is no argument `{path}`", reached
+                )
+
+
+def site_at(root: Site, path: str) -> Site | str:
+    """What a `match` path reaches, or else a hint on how to mend the path."""
+    site = root
+    for step in steps_of(path, root.possible_properties):
+        if step == EACH and "array" in site.types:
+            site = site.schema.either(
+                s.possible_items for s in site.alternatives("array")
+            )
+        elif step in site.possible_properties:
+            site = site.possible_properties[step]
+        elif site.types - {"null"} == {"array"}:
+            return "Cross a list with `[]`, as in `orders[].id`."
+        else:
+            return suggestion(step, [*site.possible_properties])
+    return site

@@ -1,0 +1,1 @@
+"""From analysed contracts to text. Nothing here touches the disk."""

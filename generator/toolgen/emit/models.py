@@ -1,0 +1,222 @@
+"""The `models/` modules: a class for each record."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from toolgen.emit import python
+from toolgen.emit.datamodel import ClassSchema, generate_modules
+from toolgen.emit.templates import render
+from toolgen.runtime.jsontext import identity
+from toolgen.runtime.keywords import Node
+from toolgen.runtime.values import EXTRAS, fits_msgspec
+from toolgen.schema.shapes import Field, Presence, Record, Shape
+
+SHARED_MODULE = "_shared"
+
+_SCALAR_SCHEMAS: dict[str, Node] = {
+    "str": {"type": "string"},
+    "date": {"type": "string", "format": "date"},
+    "datetime": {"type": "string", "format": "date-time"},
+    "UUID": {"type": "string", "format": "uuid"},
+    "int": {"type": "integer"},
+    "float": {"type": "number"},
+    "bool": {"type": "boolean"},
+}
+_FORMAT_LITERALS = {
+    "date": ("datetime", "date.fromisoformat({})"),
+    "datetime": ("datetime", "datetime.fromisoformat({})"),
+    "UUID": ("uuid", "UUID({})"),
+}
+
+
+class ModelModule(NamedTuple):
+    description: str
+    records: Sequence[Record]
+    #: Names for shapes that are not one class of this module.
+    aliases: dict[str, Shape]
+
+
+def render_models(modules: Sequence[ModelModule]) -> list[str]:
+    """The text of each module. They come in batches, which is several times faster."""
+    writers = [_ModuleWriter(module) for module in modules]
+    generated = (
+        generate_modules([writer.classes for writer in writers]) if modules else []
+    )
+    texts = []
+    for module, writer, (imports, classes) in zip(
+        modules, writers, generated, strict=True
+    ):
+        for source, name in imports:
+            writer.imports.add(source, name)
+        text = render(
+            "models.py",
+            docstring=python.docstring(module.description, 0),
+            imports=writer.imports,
+            classes=classes,
+        )
+        texts.append(python.HEADER + python.formatted(text))
+    return texts
+
+
+class _ModuleWriter:
+    def __init__(self, module: ModelModule) -> None:
+        self.imports = python.Imports()
+        self._imported: dict[str, None] = {}
+        self.classes = [self._class(r) for r in module.records if not r.shared]
+        for name, shape in module.aliases.items():
+            if shape == Shape(records=shape.records[:1]) and [
+                r.name for r in shape.records
+            ] == [name]:
+                self.imports.add(f".{SHARED_MODULE}", f"{name} as {name}")
+                continue
+            self.imports.add("typing", "TypeAlias")
+            self.classes.append(
+                ClassSchema(name, {"value": self._schema(shape)}, {"alias": True})
+            )
+        # An imported class is declared too, so that annotations can name it.
+        self.classes += [
+            ClassSchema(name, {}, {"imported": True}) for name in self._imported
+        ]
+
+    def _class(self, record: Record) -> ClassSchema:
+        self.imports.add(".._runtime.values", "Model")
+        schemas = {field.name: self._field_schema(field) for field in record.fields}
+        lines = [
+            {
+                "name": field.name,
+                "tail": self._tail(field),
+                "docstring": field.description.strip()
+                and python.docstring(field.description, 4),
+            }
+            for field in record.fields
+        ]
+        if record.extras:
+            self.imports.add("msgspec")
+            schemas[EXTRAS] = self._schema(Shape(values=record.extras))
+            lines.append(
+                {
+                    "name": EXTRAS,
+                    "tail": " = msgspec.field(default_factory=lambda: {})",
+                    "docstring": "",
+                }
+            )
+        null_defaults = tuple(
+            field.name
+            for field in record.fields
+            if field.presence is Presence.DEFAULTED and field.default is None
+        )
+        wire_names = {f.name: f.key for f in record.fields if not fits_msgspec(f.key)}
+        layout = {
+            "docstring": record.description.strip()
+            and python.docstring(record.description, 4),
+            "fields": lines,
+            "null_defaults": null_defaults and repr(null_defaults),
+            "wire_names": wire_names and repr(tuple(wire_names.items())),
+        }
+        return ClassSchema(record.name, schemas, layout)
+
+    def _field_schema(self, field: Field) -> Node:
+        shape = field.shape
+        if shape == Shape(literals=shape.literals[:1]) and bool in map(
+            type, shape.literals
+        ):
+            return {"x-python-type": f"Literal[{shape.literals[0]}]"}
+        return self._schema(shape, with_null=False)
+
+    def _schema(self, shape: Shape, *, with_null: bool = True) -> Node:
+        """A field's own `| None` is left to `_tail`, which halves the time it takes."""
+        if shape.anything:
+            return {}
+        members = [
+            schema for name, schema in _SCALAR_SCHEMAS.items() if name in shape.scalars
+        ]
+        if shape.literals:
+            members.insert(0, {"enum": [*shape.literals]})
+        for record in shape.records:
+            members.append({"$ref": record.name})
+            if record.shared:
+                self.imports.add(f".{SHARED_MODULE}", record.name)
+                self._imported[record.name] = None
+        if shape.items:
+            members.append({"type": "array", "items": self._schema(shape.items)})
+        if shape.values:
+            members.append(
+                {"type": "object", "additionalProperties": self._schema(shape.values)}
+            )
+        if not members or (with_null and "None" in shape.scalars):
+            members.append({"type": "null"})
+        return members[0] if len(members) == 1 else {"anyOf": members}
+
+    def _tail(self, field: Field) -> str:
+        """What follows the annotation of the field's non-null values."""
+        shape, presence = field.shape, field.presence
+        none_only = shape in (Shape(), Shape(frozenset({"None"})))
+        nullable = "None" in shape.scalars or presence is Presence.NONE_IF_ABSENT
+        tail = " | None" if nullable and not none_only else ""
+        options = {}
+        if presence is Presence.UNSET_IF_ABSENT:
+            self.imports.add("msgspec", "UNSET")
+            options["default"] = "UNSET"
+            if not shape.anything:
+                self.imports.add("msgspec", "UnsetType")
+                tail += " | UnsetType"
+        elif presence is not Presence.REQUIRED:
+            value = self._literal(field.default, shape)
+            if value == repr(field.default) and not isinstance(
+                field.default, dict | list
+            ):
+                options["default"] = value
+            else:
+                options["default_factory"] = f"lambda: {value}"
+        if field.key != field.name and fits_msgspec(field.key):
+            options["name"] = repr(field.key)
+        if options.keys() <= {"default"}:
+            return tail + "".join(f" = {value}" for value in options.values())
+        self.imports.add("msgspec")
+        return f"{tail} = msgspec.field({', '.join(f'{k}={v}' for k, v in options.items())})"
+
+    def _literal(self, value: Any, shape: Shape) -> str:
+        """Normalized JSON as an expression of the shape's type."""
+        if isinstance(value, list) and shape.items:
+            return f"[{', '.join(self._literal(item, shape.items) for item in value)}]"
+        if isinstance(value, dict) and shape.values:
+            members = (
+                f"{k!r}: {self._literal(v, shape.values)}" for k, v in value.items()
+            )
+            return f"{{{', '.join(members)}}}"
+        if isinstance(value, dict) and shape.records:
+            return self._instance(
+                value, next(r for r in shape.records if _fits(value, r))
+            )
+        for name in (
+            shape.scalars & _FORMAT_LITERALS.keys() if isinstance(value, str) else ()
+        ):
+            module, expression = _FORMAT_LITERALS[name]
+            self.imports.add(module, name)
+            return expression.format(
+                repr(value.upper() if name == "datetime" else value)
+            )
+        return repr(value)
+
+    def _instance(self, members: dict[str, Any], record: Record) -> str:
+        if record.shared:
+            self.imports.add(f".{SHARED_MODULE}", record.name)
+        others = dict(members)
+        arguments = [
+            f"{field.name}={self._literal(others.pop(field.key), field.shape)}"
+            for field in record.fields
+            if field.key in members
+        ]
+        if others:
+            arguments.append(
+                f"{EXTRAS}={self._literal(others, Shape(values=record.extras))}"
+            )
+        return f"{record.name}({', '.join(arguments)})"
+
+
+def _fits(members: dict[str, Any], record: Record) -> bool:
+    return all(
+        identity(members.get(field.key)) in map(identity, field.shape.literals)
+        for field in record.fields
+        if field.key in record.tags
+    )

@@ -1,0 +1,109 @@
+"""A tool's section of TOOLS.md."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from toolgen.analysis import Analysis
+from toolgen.emit import markdown
+from toolgen.emit.templates import render
+from toolgen.runtime.contract import Precondition
+from toolgen.runtime.jsontext import compact
+from toolgen.runtime.phrases import expectation
+from toolgen.runtime.providers.definitions import Definer
+from toolgen.runtime.providers.dialect import Dialect
+from toolgen.runtime.providers.provider import Provider
+from toolgen.runtime.sites import Site
+
+_Row = tuple[str, ...]
+
+
+def render_section(
+    tool: Analysis, definer: Definer, providers: Sequence[Provider]
+) -> str:
+    contract, output = tool.contract, tool.spec.output
+    text, code = markdown.inline, markdown.code
+    return render(
+        "fragments/section.md",
+        contract=contract,
+        notice=contract.notice and text(contract.notice),
+        description=markdown.paragraphs(contract.description),
+        use_when=contract.use_when and text(contract.use_when),
+        arguments=[*_fields(tool.spec.input.schema.root, "", set())],
+        result=output and text(expectation(output.schema.root)),
+        result_fields=[*_fields(output.schema.root, "", set())] if output else [],
+        preconditions=[
+            (
+                code(rule.code),
+                text(rule.description),
+                _enforced_by(rule),
+                text(rule.hint),
+            )
+            for rule in contract.preconditions
+        ],
+        postconditions=[text(rule.description) for rule in contract.postconditions],
+        errors=[
+            (
+                code(e.code),
+                text(e.message),
+                text(e.hint),
+                "yes" if e.retryable else "no",
+            )
+            for e in contract.errors
+        ],
+        enforcement=[*_enforcement(definer, providers)],
+    )
+
+
+def _fields(site: Site, prefix: str, seen: set[Site]) -> Iterator[_Row]:
+    """A row for each field at any depth. A type that recurs is listed once."""
+    for array in site.alternatives("array"):
+        if array.items.parts and array.items not in seen:
+            seen.add(array.items)
+            yield from _fields(array.items, f"{prefix}[]", seen)
+    for holder in (
+        site.alternatives("object") if prefix or not site.schema.is_call else [site]
+    ):
+        for key, child in holder.possible_properties.items():
+            if child in seen:
+                continue
+            seen.add(child)
+            presence = "required" if key in holder.required else "optional"
+            if key in holder.defaults:
+                presence = f"default {compact(holder.defaults[key])}"
+            path = f"{prefix}.{key}" if prefix else key
+            about = (expectation(child), presence, child.first("description", ""))
+            yield markdown.code(path), *map(markdown.inline, about)
+            yield from _fields(child, path, seen)
+
+
+def _enforced_by(rule: Precondition) -> str:
+    if rule.after:
+        return f"an earlier call of {markdown.code(rule.after)}"
+    return markdown.code(rule.check) if rule.check else "the application"
+
+
+def _enforcement(definer: Definer, providers: Sequence[Provider]) -> Iterator[_Row]:
+    by_dialect: dict[Dialect, list[str]] = defaultdict(list)
+    for provider in providers:
+        if provider.strict:
+            by_dialect[provider.strict].append(provider.name)
+    for dialect, sharing in by_dialect.items():
+        label = f"{', '.join(sharing)} (strict)"
+        lowered = definer.lowered(dialect)
+        if isinstance(lowered, str):
+            yield label, f"nothing; it is sent plain, since {markdown.inline(lowered)}", "everything"
+            continue
+        local = [*_constraints(lowered.moved)]
+        local += ["preconditions"] if definer.contract.preconditions else []
+        kept = ["types", "required and unknown keys", *_constraints(lowered.kept)]
+        yield label, "; ".join(kept), "; ".join(local) or "nothing more"
+    if providers:
+        yield f"{', '.join(p.name for p in providers)} (plain)", "nothing", "everything"
+
+
+def _constraints(pairs: Sequence[tuple[str, str]]) -> Iterator[str]:
+    by_field: dict[str, dict[str, None]] = defaultdict(dict)
+    for field, keyword in pairs:
+        by_field[field]["conditions" if keyword == "allOf" else keyword] = None
+    for field, keywords in by_field.items():
+        yield f"{markdown.code(field) if field else 'the call'}: {', '.join(keywords)}"

@@ -1,0 +1,31 @@
+"""The Jinja templates, which lay files out. What they are given is already escaped."""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import jinja2
+
+
+def template_folder() -> Path:
+    return Path(next(iter(import_module("toolgen.templates").__path__)))
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    return _environment().get_template(f"{name}.jinja")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(template_folder()),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def render(template: str, /, **values: object) -> str:
+    return _template(template).render(values)

@@ -1,0 +1,206 @@
+"""`toolgen import`: existing tool definitions to contracts."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from toolgen import names
+from toolgen.analysis import analyse, load_project
+from toolgen.contracts.documents import Document, Library, Reporter
+from toolgen.contracts.folder import SCHEMA_KEYS, spec_files
+from toolgen.contracts.links import claimed_names
+from toolgen.contracts.load import MAX_NAME_LENGTH
+from toolgen.findings import Finding, Level, file_error
+from toolgen.importing.definitions import Definition, find_definitions
+from toolgen.importing.mends import mend, mend_root
+from toolgen.importing.yaml_writer import contract_text
+from toolgen.runtime.jsontext import Path as Steps
+
+
+class ImportResult(NamedTuple):
+    findings: list[Finding]
+    written: int
+
+
+def import_tools(
+    source: Document,
+    out: Path,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> ImportResult:
+    """Write a contract that builds for each definition, and name those left out."""
+    definitions = [*find_definitions(source.value)]
+    if not definitions:
+        hint = (
+            "Give the JSON of a `tools/list` result, or of a provider's `tools` list."
+        )
+        return ImportResult(
+            [file_error(source.name, "no-tools", "found no tool definitions", hint)], 0
+        )
+    folder = _Folder(out)
+    folder.sound_names = {d.name for d in definitions if isinstance(d.name, str)}
+    findings = []
+    for done, definition in enumerate(definitions, 1):
+        findings += _Import(source, definition, folder).run()
+        progress(done, len(definitions))
+    return ImportResult(findings, folder.written)
+
+
+class _Folder:
+    """The specs folder, and the names that its contracts have taken."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.written = 0
+        specs = load_project(root).specs if root.exists() else {}
+        self.files = {name: spec.file for name, spec in specs.items()}
+        self.file_stems = (
+            {file.lower().rpartition(".")[0] for file in spec_files(root)}
+            if root.exists()
+            else set()
+        )
+        self.python_names = {
+            name
+            for spec in specs.values()
+            for name, _, _ in claimed_names(spec.contract)
+        }
+        #: The names in the source, which a mended name should leave to their owners.
+        self.sound_names: set[str] = set()
+
+    def free_name(self, wanted: str, original: object) -> str:
+        name, count = wanted, 1
+        while not self.python_names.isdisjoint(_python_names(name)) or (
+            name != original and name in self.sound_names
+        ):
+            count += 1
+            name = f"{wanted[: MAX_NAME_LENGTH - len(str(count)) - 1]}_{count}"
+        return name
+
+    def add(self, name: str, file: str, text: str) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        with (self.root / file).open("xb") as handle:
+            handle.write(text.encode())
+        self.python_names.update(_python_names(name))
+        self.written += 1
+
+
+def _python_names(tool: str) -> list[str]:
+    return [
+        names.module_name(tool),
+        *(names.tool_class(tool, r) for r in ("Args", "Result")),
+    ]
+
+
+class _Import:
+    def __init__(
+        self, source: Document, definition: Definition, folder: _Folder
+    ) -> None:
+        self._source, self._definition, self._folder = source, definition, folder
+        self._label = definition.name if isinstance(definition.name, str) else None
+        self._findings: list[Finding] = []
+
+    def run(self) -> list[Finding]:
+        definition, folder = self._definition, self._folder
+        if definition.refusal or not self._label:
+            hint = "Only named function definitions become contracts."
+            return [
+                self._skipped(
+                    (), "not-a-function", definition.refusal or "it has no name", hint
+                )
+            ]
+        usable = re.sub(r"[^A-Za-z0-9_-]+", "_", self._label)
+        usable = (usable if re.match(r"[A-Za-z_]", usable) else f"tool_{usable}")[
+            :MAX_NAME_LENGTH
+        ]
+        name = (
+            usable if usable in folder.files else folder.free_name(usable, self._label)
+        )
+        if name != self._label:
+            cause = (
+                "is taken in Python"
+                if usable == self._label
+                else "is not one that providers take"
+            )
+            self._warn(("name",), f"the name {cause}; it became `{name}`")
+        file = folder.files.get(name) or f"{names.module_name(name)}.yaml"
+        text = self._mended_text(self._contract(name), file)
+        if text is None:
+            return self._findings[-1:]
+        if name in folder.files or file.rpartition(".")[0] in folder.file_stems:
+            path = folder.root / file
+            if path.is_file() and path.read_bytes() == text.encode():
+                return []
+            hint = "Remove that contract, or import into another folder and compare."
+            return [
+                self._skipped((), "already-exists", f"{path} is already there", hint)
+            ]
+        folder.add(name, file, text)
+        return self._findings
+
+    def _contract(self, name: str) -> dict[str, Any]:
+        definition = self._definition
+        description = definition.description
+        if not (isinstance(description, str) and description.strip()):
+            description = (
+                f"{names.snake_case(name).replace('_', ' ').capitalize() or name}."
+            )
+            self._warn((), "there is no description; one was made from the name")
+        contract = {
+            "name": name,
+            "description": description,
+            "effect": definition.effect or "destructive",
+        }
+        schemas = {key: schema for key, (_, schema) in definition.schemas.items()}
+        contract |= {"input_schema": {"type": "object", "properties": {}}} | schemas
+        for note in mend_root(contract["input_schema"]):
+            self._warn(("input_schema",), note)
+        return contract
+
+    def _mended_text(self, contract: dict[str, Any], file: str) -> str | None:
+        """Load the contract as a build would, mending its faults until it has none."""
+        while True:
+            text = contract_text(
+                contract, review_effect=self._definition.effect is None
+            )
+            report = Reporter(Library(self._folder.root, {file: text}), file)
+            sound = analyse(report, {}) is not None
+            # Last first, so that removing an item moves none that is yet to be mended.
+            own = sorted(
+                (f for f in report.findings if f.file == file),
+                reverse=True,
+                key=lambda f: f[:3],
+            )
+            mended = [(f, note) for f in own if (note := mend(contract, f))]
+            for finding, note in mended:
+                self._warn(finding.path, f"{finding.message}; {note}")
+            if mended:
+                continue
+            if sound:
+                return text
+            error = next(f for f in report.findings if f.level == "error")
+            self._findings.append(
+                self._skipped(error.path, error.rule, error.message, error.hint)
+            )
+            return None
+
+    def _warn(self, path: Steps, message: str) -> None:
+        hint = "Review the imported contract."
+        self._findings.append(
+            self._finding(
+                path, "mended", f"`{self._label}`: {message}", hint, "warning"
+            )
+        )
+
+    def _skipped(self, path: Steps, rule: str, reason: str, hint: str) -> Finding:
+        what = f"`{self._label}`" if self._label else "an entry"
+        return self._finding(path, rule, f"skipped {what}: {reason}", hint, "error")
+
+    def _finding(
+        self, path: Steps, rule: str, message: str, hint: str, level: Level
+    ) -> Finding:
+        """`path` is within the contract; the finding points into the source."""
+        if path and path[0] in SCHEMA_KEYS:
+            path = self._definition.schemas.get(str(path[0]), ((), None))[0] + path[1:]
+        return self._source.finding(
+            self._definition.path + path, rule, message, hint, level, self._label
+        )

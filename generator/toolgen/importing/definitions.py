@@ -1,0 +1,143 @@
+"""Finding the tools in MCP, Anthropic, OpenAI, Gemini and Bedrock definitions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolgen.runtime.jsontext import Path, fresh_copy
+from toolgen.runtime.keywords import subschemas
+
+#: The keys under which a request, a listing or an envelope holds its tools.
+_WRAPPERS = (
+    *("result", "toolConfig", "tools", "functions", "function", "toolSpec"),
+    *("functionDeclarations", "function_declarations"),
+)
+_SCHEMA_KEYS = {
+    "input_schema": (
+        "inputSchema",
+        "input_schema",
+        "parametersJsonSchema",
+        "parameters_json_schema",
+        "parameters",
+    ),
+    "output_schema": (
+        "outputSchema",
+        "output_schema",
+        "responseJsonSchema",
+        "response_json_schema",
+        "response",
+    ),
+}
+_GEMINI_COUNT = re.compile(r"(min|max)(Items|Length|Properties)")
+
+
+@dataclass(frozen=True)
+class Definition:
+    #: Where it is in the source.
+    path: Path
+    name: object = None
+    description: object = None
+    #: None if the source does not say.
+    effect: str | None = None
+    #: Each schema and its place within the definition, by the contract's key.
+    schemas: dict[str, tuple[Path, Any]] = field(default_factory=dict)
+    #: Why it cannot become a contract.
+    refusal: str | None = None
+
+
+def find_definitions(held: Any, path: Path = ()) -> Iterator[Definition]:
+    if isinstance(held, list):
+        for index, entry in enumerate(held):
+            yield from find_definitions(entry, (*path, index))
+    elif not isinstance(held, dict):
+        if path:
+            yield Definition(path, refusal="it is not a tool definition")
+    elif wrappers := [
+        key for key in _WRAPPERS if isinstance(held.get(key), dict | list)
+    ]:
+        for key in wrappers:
+            yield from find_definitions(held[key], (*path, key))
+    elif "cachePoint" not in held and (path or "name" in held):
+        yield _definition(held, path)
+
+
+def _definition(entry: dict[str, Any], path: Path) -> Definition:
+    schemas = {}
+    for role, keys in _SCHEMA_KEYS.items():
+        if key := next((key for key in keys if entry.get(key) is not None), None):
+            steps: Path = (key,)
+            schema = fresh_copy(entry[key])
+            if isinstance(schema, dict) and schema.keys() == {"json"}:
+                steps, schema = (key, "json"), schema["json"]
+            is_gemini = any("eclarations" in str(step) for step in path) or _shouts(
+                schema
+            )
+            if key in ("parameters", "response") and is_gemini:
+                _from_gemini(schema)
+            schemas[role] = steps, schema
+    kind = entry.get("type", "function")
+    if "input_schema" not in schemas and (kind != "function" or "name" not in entry):
+        return Definition(
+            path,
+            entry.get("name") or entry.get("type"),
+            refusal="it is not a function with a JSON Schema",
+        )
+    description = entry.get("description") or entry.get("title")
+    return Definition(
+        path, entry.get("name"), description, _effect(entry.get("annotations")), schemas
+    )
+
+
+def _effect(annotations: object) -> str | None:
+    hints = annotations if isinstance(annotations, dict) else {}
+    if hints.get("readOnlyHint") is True:
+        return "read"
+    destructive = hints.get("destructiveHint")
+    return (
+        None
+        if not isinstance(destructive, bool)
+        else "destructive" if destructive else "write"
+    )
+
+
+def _shouts(schema: object) -> bool:
+    return isinstance(schema, dict) and str(schema.get("type")).isupper()
+
+
+def _from_gemini(node: Any) -> None:
+    """Gemini's `parameters` is a protobuf message that only resembles JSON Schema."""
+    if not isinstance(node, dict):
+        return
+    for written in [*node]:
+        key, value = re.sub(r"_(\w)", lambda m: m[1].upper(), written), node.pop(
+            written
+        )
+        if key in ("ref", "defs"):
+            key = f"${key}"
+            value = (
+                value.replace("#/defs/", "#/$defs/")
+                if isinstance(value, str)
+                else value
+            )
+        elif key == "type" and isinstance(value, str):
+            value = value.lower()
+        elif _GEMINI_COUNT.fullmatch(key):
+            value = _unquoted(value)
+        if key != "propertyOrdering" and (key, value) not in (
+            ("format", "enum"),
+            ("type", "type_unspecified"),
+        ):
+            node[key] = value
+    if node.get("type") in ("integer", "number") and isinstance(node.get("enum"), list):
+        node["enum"] = [_unquoted(value) for value in node["enum"]]
+    for _, inner in subschemas(node):
+        _from_gemini(inner)
+
+
+def _unquoted(value: object) -> object:
+    return (
+        int(value)
+        if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,18}", value)
+        else value
+    )

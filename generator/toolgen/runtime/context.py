@@ -1,0 +1,21 @@
+"""What an implementation is told besides its arguments."""
+
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    T_co = typing_extensions.TypeVar("T_co", covariant=True, default=Any)
+else:
+    T_co = TypeVar("T_co", covariant=True)
+
+
+class Context(Struct, Generic[T_co], frozen=True):
+    #: The application's own value, which the model can neither see nor set.
+    context: T_co
+    tool: str
+    call_id: str
+    #: The `time.monotonic()` reading at which the call times out, if it can.
+    deadline: float | None = None

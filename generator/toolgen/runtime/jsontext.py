@@ -1,0 +1,153 @@
+"""Strict JSON: the one door through which arguments and results come in."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, TypeAlias
+
+import jiter
+
+MAX_BYTES = 8 * 1024 * 1024
+MAX_DEPTH = 64
+
+Path: TypeAlias = tuple[str | int, ...]
+
+
+class UnreadableError(ValueError):
+    """The input is not strict JSON within the limits."""
+
+    def __init__(self, code: str, hint: str) -> None:
+        super().__init__(hint)
+        self.code = code
+        self.hint = hint
+
+
+def too_deep() -> UnreadableError:
+    return UnreadableError("too_large", f"Nest at most {MAX_DEPTH} levels deep.")
+
+
+def _too_long() -> UnreadableError:
+    return UnreadableError("too_large", "Send at most 8 MiB of JSON.")
+
+
+def _malformed(cause: str) -> UnreadableError:
+    return UnreadableError("malformed_json", cause)
+
+
+_NOT_FINITE = "Send only finite numbers: JSON has no NaN or infinity."
+_NOT_UNICODE = "Send valid Unicode: a string holds half of a surrogate pair."
+_TOO_MANY_DIGITS = "Send a number with fewer digits."
+
+
+def encode(value: object, fallback: Callable[[Any], Any] | None = None) -> bytes:
+    """Write Python data as JSON, refusing what JSON cannot hold."""
+    try:
+        return jiter.to_json(value, allow_inf_nan=False, fallback=fallback)
+    except RecursionError:
+        raise too_deep() from None
+    except UnicodeError:
+        raise _malformed(_NOT_UNICODE) from None
+    except ValueError as error:
+        if "digits" in str(error):
+            raise UnreadableError("too_large", _TOO_MANY_DIGITS) from None
+        raise _malformed(_NOT_FINITE) from None
+    except TypeError as error:
+        raise _malformed("Send only JSON values.") from error
+
+
+def as_bytes(source: object) -> bytes:
+    """The JSON text of `source`, which is either that text or the data itself."""
+    if isinstance(source, str | bytes | bytearray) and len(source) > MAX_BYTES:
+        raise _too_long()
+    if isinstance(source, str):
+        try:
+            return source.encode()
+        except UnicodeError:
+            raise _malformed(_NOT_UNICODE) from None
+    if isinstance(source, bytes | bytearray):
+        return bytes(source)
+    return encode(source)
+
+
+def parse(text: bytes) -> Any:
+    """Read JSON text that has exactly one meaning and is within the limits."""
+    if len(text) > MAX_BYTES:
+        raise _too_long()
+    try:
+        value = jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
+    except ValueError as error:
+        raise _explain(str(error)) from None
+    if not _limits_validator()(value):
+        encode(value)  # tells 1e999, which parses as infinity, from deep nesting
+        raise too_deep()
+    return value
+
+
+def _explain(error: str) -> UnreadableError:
+    cause, _, position = error.rpartition(" at line ")
+    if cause.startswith("recursion limit"):
+        return too_deep()
+    if cause.startswith("number out of range"):
+        return UnreadableError("too_large", _TOO_MANY_DIGITS)
+    if cause.startswith("EOF"):
+        return _malformed("The JSON was cut off. Send the whole call again.")
+    if cause.startswith("Detected duplicate key"):
+        return _malformed(f"Send each key once: one repeats at line {position}.")
+    if cause.startswith("trailing characters"):
+        return _malformed("Send one JSON object per call, with nothing after it.")
+    return _malformed(
+        "Send one JSON object, with double quotes, escaped line breaks and no code "
+        f"fence ({cause} at line {position})."
+    )
+
+
+@cache
+def _limits_validator() -> Callable[[Any], bool]:
+    """Checks depth and finiteness in native code, as a chain of schemas."""
+    scalars = ["string", "number", "boolean", "null"]
+    levels: dict[str, Any] = {str(MAX_DEPTH): {"type": scalars}}
+    for depth in range(MAX_DEPTH):
+        below = {"$ref": f"#/$defs/{depth + 1}"}
+        levels[str(depth)] = {
+            "type": [*scalars, "array", "object"],
+            "items": below,
+            "additionalProperties": below,
+        }
+    return compile_schema({"$ref": "#/$defs/0", "$defs": levels})
+
+
+def compile_schema(schema: dict[str, Any]) -> Callable[[Any], bool]:
+    """The verdict of a 2020-12 schema, with formats asserted and no network."""
+    import jsonschema_rs  # plain calls never need it, and it takes long to load
+
+    return jsonschema_rs.Draft202012Validator(
+        schema, validate_formats=True, offline=True
+    ).is_valid
+
+
+def compact(value: object) -> str:
+    return jiter.to_json(value).decode()
+
+
+def fresh_copy(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        return jiter.from_json(jiter.to_json(value))
+    return value
+
+
+def identity(value: object) -> str:
+    """A key under which equal JSON scalars meet: 1 and 1.0 do, 1 and true do not."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return compact(value)
+
+
+def pointer(path: Iterable[str | int]) -> str:
+    """The JSON Pointer of a path."""
+    text = ""
+    for step in path:
+        text += "/" + str(step).replace("~", "~0").replace("/", "~1")
+    return text
+
+
+def split_pointer(text: str) -> list[str]:
+    return [step.replace("~1", "/").replace("~0", "~") for step in text.split("/")[1:]]

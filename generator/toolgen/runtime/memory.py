@@ -1,0 +1,115 @@
+"""What a conversation remembers: earlier results for `after`, and open approvals."""
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import msgspec
+
+from .contract import Precondition
+from .fieldpaths import values_at
+from .jsontext import identity
+
+#: Per tool. The oldest results are forgotten first, and the newest never.
+MAX_RESULTS = 1000
+MAX_CHARACTERS = 1_000_000
+MAX_PENDING = 1000
+
+#: The JSON text of each value in one result, by the `match` path that reads it.
+_Result = dict[str, list[str]]
+
+
+class _State(msgspec.Struct, forbid_unknown_fields=True):
+    version: Literal[1]
+    id: str
+    #: By the name that all versions of a tool share.
+    results: dict[str, list[_Result]]
+    #: The seal of each call that awaits approval, by its token.
+    pending: dict[str, str]
+
+
+class _Results:
+    """The distinct results of one tool, oldest first."""
+
+    def __init__(self) -> None:
+        self.held: dict[tuple[Any, ...], tuple[dict[str, frozenset[str]], int]] = {}
+        self._characters = 0
+
+    def add(self, result: _Result) -> None:
+        values = {path: frozenset(texts) for path, texts in result.items()}
+        key = tuple(values.items())
+        size = sum(len(text) for texts in values.values() for text in texts)
+        if self.held.pop(key, None) is None:
+            self._characters += size
+        self.held[key] = values, size
+        while len(self.held) > MAX_RESULTS or (
+            self._characters > MAX_CHARACTERS and len(self.held) > 1
+        ):
+            self._characters -= self.held.pop(next(iter(self.held)))[1]
+
+
+class Memory:
+    """Safe under threads and tasks."""
+
+    def __init__(self, state: Mapping[str, Any] | None = None) -> None:
+        self._lock = threading.Lock()
+        self._results: dict[str, _Results] = {}
+        self._pending: dict[str, str] = {}
+        self.id = os.urandom(8).hex()
+        if state is not None:
+            self._restore(state)
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        try:
+            restored = msgspec.convert(state, _State)
+        except msgspec.ValidationError as error:
+            raise ValueError(
+                f"This is not what `chat.state()` returned: {error}"
+            ) from error
+        self.id, self._pending = restored.id, restored.pending
+        for family, results in restored.results.items():
+            for result in results:
+                self._results.setdefault(family, _Results()).add(result)
+
+    def state(self) -> dict[str, Any]:
+        with self._lock:
+            results = {
+                family: [
+                    {path: sorted(texts) for path, texts in values.items()}
+                    for values, _ in earlier.held.values()
+                ]
+                for family, earlier in self._results.items()
+            }
+            return msgspec.structs.asdict(
+                _State(1, self.id, results, {**self._pending})
+            )
+
+    def remember(self, family: str, paths: Iterable[str], result: Any) -> None:
+        found = {path: [*map(identity, values_at(result, path))] for path in paths}
+        with self._lock:
+            self._results.setdefault(family, _Results()).add(found)
+
+    def satisfies(self, rule: Precondition, arguments: dict[str, Any]) -> bool:
+        """Whether one earlier result holds every value that the arguments name."""
+        wanted = [
+            (field, {*map(identity, values_at(arguments, argument))})
+            for argument, field in rule.match.items()
+        ]
+        with self._lock:
+            earlier = self._results.get(rule.after or "")
+            return earlier is not None and any(
+                all(sent <= values.get(field, frozenset()) for field, sent in wanted)
+                for values, _ in reversed(earlier.held.values())
+            )
+
+    def hold(self, token: str, seal: str) -> None:
+        with self._lock:
+            self._pending[token] = seal
+            if len(self._pending) > MAX_PENDING:
+                del self._pending[next(iter(self._pending))]
+
+    def release(self, token: str, seal: str) -> bool:
+        """True once for each call that was held, and only if it is unaltered."""
+        with self._lock:
+            return self._pending.get(token) == seal and bool(self._pending.pop(token))

@@ -1,0 +1,82 @@
+"""A checked call that waits for an approval which may take hours."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+_FIELDS = (
+    "tool",
+    "arguments",
+    "call_id",
+    "fingerprint",
+    "provider",
+    "repairs",
+    "token",
+)
+_MAX_SPENT = 100_000
+
+
+class Pending(dict[str, Any]):
+    """Plain JSON data: store it anywhere, then pass it to `chat.approve`."""
+
+    @property
+    def tool(self) -> str:
+        return str(self.get("tool"))
+
+    @property
+    def arguments(self) -> Any:
+        """The normalized arguments that will run."""
+        return self.get("arguments")
+
+    @property
+    def call_id(self) -> str:
+        return str(self.get("call_id"))
+
+    @property
+    def token(self) -> str:
+        return str(self.get("token"))
+
+    @property
+    def seal(self) -> str:
+        """Binds the approval to the tool, its contract and these arguments."""
+        bound = json.dumps(
+            [_canonical(self.get(field)) for field in _FIELDS], sort_keys=True
+        )
+        return hashlib.sha256(bound.encode()).hexdigest()
+
+
+def as_pending(stored: Mapping[str, Any] | str | bytes) -> Pending:
+    """A copy, so that nothing can change between the check of its seal and the run."""
+    return Pending(
+        json.loads(
+            stored if isinstance(stored, str | bytes) else json.dumps(dict(stored))
+        )
+    )
+
+
+def _canonical(value: Any) -> Any:
+    """Stores may write 5.0 as 5."""
+    if isinstance(value, dict):
+        return {key: _canonical(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_canonical(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+class SpentTokens:
+    """Stops a replay through a second copy of a conversation's state."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._tokens: dict[str, None] = {}
+
+    def spend(self, token: str) -> bool:
+        with self._lock:
+            if token in self._tokens:
+                return False
+            self._tokens[token] = None
+            if len(self._tokens) > _MAX_SPENT:
+                del self._tokens[next(iter(self._tokens))]
+            return True

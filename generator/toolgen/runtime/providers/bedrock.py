@@ -1,0 +1,86 @@
+"""Amazon Bedrock's Converse API. Its strictest models are Anthropic's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..keywords import Node
+from ..phrases import phrase
+from . import anthropic
+from .provider import (
+    Answer,
+    Api,
+    Call,
+    Draft,
+    Message,
+    Provider,
+    Reply,
+    Usage,
+    wire_form,
+)
+
+#: With any other key at the root of a plain schema, Nova may ignore the tool.
+_ROOT_KEYS = ("type", "properties", "required", "$defs")
+
+
+def _envelope(draft: Draft) -> Node:
+    schema, description = draft.schema, draft.description
+    if not draft.strict:
+        dropped = [
+            phrase(keyword, value)
+            for keyword, value in schema.items()
+            if keyword not in _ROOT_KEYS and value is not False
+        ]
+        description += f"\n\nArguments: ({'; '.join(dropped)})" if dropped else ""
+        schema = {key: schema[key] for key in _ROOT_KEYS if key in schema}
+    specification = {
+        "name": draft.contract.callable_name,
+        "description": description,
+        "inputSchema": {"json": schema},
+    }
+    return {"toolSpec": specification | draft.strict_flag}
+
+
+def _read_reply(reply: Any) -> Reply:
+    response = wire_form(reply, "stopReason")
+    message = (response.get("output") or {}).get("message") or {}
+    blocks, usage = message.get("content") or [], response.get("usage") or {}
+    calls = [
+        Call(use.get("toolUseId"), use.get("name"), use.get("input"))
+        for block in blocks
+        if (use := block.get("toolUse")) and use.get("type") != "server_tool_use"
+    ]
+    inputs = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
+    return Reply(
+        calls,
+        cut_off=response["stopReason"] not in ("tool_use", "end_turn", "stop_sequence"),
+        text="".join(block.get("text", "") for block in blocks),
+        turn=[message] if blocks else [],
+        usage=Usage(sum(usage.get(k, 0) for k in inputs), usage.get("outputTokens", 0)),
+    )
+
+
+def _write_answers(answers: Sequence[Answer]) -> list[Message]:
+    results = [
+        {"toolUseId": answer.call.id, "content": [{"text": answer.text}]}
+        | ({"status": "error"} if answer.is_error else {})
+        for answer in answers
+    ]
+    return [{"role": "user", "content": [{"toolResult": result} for result in results]}]
+
+
+def _send(client: Any, history: list[Any], tools: list[Node], options: Node) -> Any:
+    options = {"modelId" if key == "model" else key: v for key, v in options.items()}
+    config = options.pop("toolConfig", {})
+    config = {**config, "tools": [*tools, *config.get("tools", ())]}
+    return client.converse(messages=history, toolConfig=config, **options)
+
+
+BEDROCK = Provider(
+    "bedrock",
+    anthropic.PLAIN,
+    _envelope,
+    _read_reply,
+    _write_answers,
+    anthropic.STRICT,
+    Api(lambda text: {"role": "user", "content": [{"text": text}]}, _send),
+)

@@ -1,0 +1,117 @@
+"""What stage one says about a call, and the error text that a model reads."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from .jsontext import compact
+
+MAX_PROBLEMS = 10
+MAX_TEXT = 2000
+
+MESSAGES = {
+    "unknown_tool": "There is no tool of that name.",
+    "tool_retired": "This tool has been retired.",
+    "truncated_call": "The reply was cut off, so the call did not run.",
+    "too_large": "The arguments are too large.",
+    "malformed_json": "The arguments are not valid JSON.",
+    "not_an_object": "The arguments are not a JSON object.",
+    "missing_argument": "A required argument is missing.",
+    "unknown_argument": "An argument is not one that the tool takes.",
+    "wrong_type": "An argument has the wrong type.",
+    "not_in_enum": "An argument is not one of the allowed values.",
+    "out_of_range": "A number is out of range.",
+    "wrong_length": "An argument is too short or too long.",
+    "pattern_mismatch": "A string does not match its pattern.",
+    "bad_format": "A string is not in the required format.",
+    "no_matching_variant": "An argument fits none of its allowed forms.",
+    "constraint_failed": "An argument breaks a constraint.",
+}
+
+STAGE_TWO_CODES = frozenset(
+    {"approval_required", "approval_refused", "not_run", "internal_error", "timeout"}
+    | {"empty_result", "invalid_result", "postcondition_failed"}
+)
+
+
+class Problem(Struct, frozen=True):
+    """One thing to mend. `path` is a JSON Pointer, "" for the whole call."""
+
+    path: str
+    code: str
+    hint: str
+
+
+class Repair(Struct, frozen=True):
+    """One lossless change that was made to a call."""
+
+    path: str
+    kind: str
+
+
+class Rejection(Struct, frozen=True):
+    """Why a call may not run. `code`, `path` and `hint` are the first problem's."""
+
+    code: str
+    message: str
+    hint: str
+    path: str
+    problems: tuple[Problem, ...]
+    retryable: bool = True
+
+    @property
+    def text(self) -> str:
+        """What the model reads: compact JSON of at most 2,000 characters."""
+        return error_text(
+            self.code, self.message, self.hint, self.retryable, self.problems
+        )
+
+
+def reject(
+    problems: Sequence[Problem], message: str | None = None, retryable: bool = True
+) -> Rejection:
+    first = problems[0]
+    return Rejection(
+        first.code,
+        message or MESSAGES[first.code],
+        first.hint,
+        first.path,
+        tuple(problems[:MAX_PROBLEMS]),
+        retryable,
+    )
+
+
+def error_text(
+    code: str,
+    message: str,
+    hint: str,
+    retryable: bool,
+    problems: Sequence[Problem] = (),
+    notice: str | None = None,
+) -> str:
+    """The error as JSON. To fit, strings are clipped first and problems dropped last."""
+    listed = [{"path": p.path, "code": p.code, "hint": p.hint} for p in problems]
+    error: dict[str, Any] = {
+        "code": code,
+        "message": message,
+        "hint": hint,
+        "retryable": retryable,
+        "problems": listed,
+    }
+    body = {"error": error, "notice": notice} if notice else {"error": error}
+    width = MAX_TEXT
+    while len(text := compact(body)) > MAX_TEXT:
+        width = width * 4 // 5
+        error["message"] = clip(message, width * 3)
+        error["hint"] = clip(hint, width * 3)
+        for problem in listed:
+            problem["hint"] = clip(problem["hint"], width)
+            problem["path"] = clip(problem["path"], max(width, 100))
+        if width < 30 and listed:
+            listed.pop()
+    return text
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else text[:width] + "…"

@@ -1,0 +1,109 @@
+"""Answering every call in a model's reply, in order."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from . import failures
+from .outcome import Outcome
+from .providers import provider_named
+from .providers.provider import Answer, Call, Message, Provider, Reply
+from .running import Invoke, nonblocking
+from .values import to_json
+
+if TYPE_CHECKING:
+    from .conversation import Conversation
+
+
+async def respond(
+    chat: Conversation, invoke: Invoke, name: str, reply: Any
+) -> list[Message]:
+    provider = provider_named(name)
+    return await answer(chat, invoke, provider, provider.read_reply(reply), [])
+
+
+async def answer(
+    chat: Conversation,
+    invoke: Invoke,
+    provider: Provider,
+    reply: Reply,
+    finished: list[Outcome],
+) -> list[Message]:
+    """The messages that answer `reply`. Outcomes join `finished` as they come."""
+    box = chat.toolbox
+    outcomes = [
+        chat.begin(c.name, c.arguments, c.id, provider.name) for c in reply.calls
+    ]
+    in_doubt = False  # a write timed out, and may still be running
+    for group in _groups(
+        chat, outcomes, concurrent=invoke is nonblocking and not reply.cut_off
+    ):
+        first = group[0]
+        if reply.cut_off:
+            binding = box.bind(first)
+            failures.rejected(first, failures.truncated())
+            box.record(first, binding)
+        elif in_doubt and not _only_reads(chat, first):
+            binding = box.bind(first)
+            reason = "an earlier call in this reply timed out and may still take effect"
+            hint = "Find out what that call did before you send this one again."
+            failures.not_run(first, reason, hint, retryable=True)
+            box.record(first, binding)
+        elif len(group) == 1:
+            await chat.run(invoke, first)
+            in_doubt |= first.code == "timeout" and not _only_reads(chat, first)
+        else:
+            await asyncio.gather(*(chat.run(invoke, outcome) for outcome in group))
+        finished += group
+    answers = [
+        as_answer(chat, *pair) for pair in zip(reply.calls, outcomes, strict=True)
+    ]
+    return provider.write_answers(answers) if answers else []
+
+
+def as_answer(chat: Conversation, call: Call, outcome: Outcome) -> Answer:
+    return Answer(
+        call, outcome.text, outcome.is_error, partial(_structured, chat, outcome)
+    )
+
+
+def _structured(chat: Conversation, outcome: Outcome) -> dict[str, Any] | None:
+    binding = chat.toolbox.binding(outcome.tool)
+    if binding is None or binding.contract.output_schema is None:
+        return None
+    return binding.definer.structured(to_json(outcome.value))
+
+
+def _only_reads(chat: Conversation, outcome: Outcome) -> bool:
+    binding = chat.toolbox.binding(outcome.tool)
+    return binding is None or binding.contract.effect == "read"
+
+
+def _groups(
+    chat: Conversation, outcomes: list[Outcome], *, concurrent: bool
+) -> Iterator[list[Outcome]]:
+    """Runs of neighbouring reads, none of which is another's prerequisite."""
+    group: list[Outcome] = []
+    families: set[str] = set()
+    needed: set[str] = set()
+    for outcome in outcomes:
+        entry = chat.toolbox.catalog.entries.get(outcome.tool)
+        family, needs = (entry.family, entry.after) if entry else ("", {})
+        joins = (
+            concurrent
+            and _only_reads(chat, outcome)
+            and all(_only_reads(chat, other) for other in group[:1])
+            and family not in needed
+            and families.isdisjoint(needs)
+        )
+        if group and not joins:
+            yield group
+            group, families, needed = [], set(), set()
+        group.append(outcome)
+        families.add(family)
+        needed.update(needs)
+    if group:
+        yield group

@@ -1,0 +1,470 @@
+"""A schema seen from the data: everything that applies at one place in a value.
+
+A `Site` merges `$ref` and `allOf`, and leaves `anyOf`, `oneOf` and `if` as choices
+that lead to narrower sites. Validation, Python types, provider definitions and test
+cases all read schemas through it. Verdicts come from jsonschema-rs alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+from .contract import Contract
+from .jsontext import compile_schema, identity
+from .keywords import CONSTRAINTS, Node, Subschema, local_ref, walk
+
+#: "number" stands for the numbers that are not integers.
+ALL_TYPES = frozenset(CONSTRAINTS)
+TYPED_FORMATS = frozenset({"date", "date-time", "uuid"})
+EXACT_FLOAT_LIMIT = 2.0**53
+NOTHING: Node = {"not": {}}
+
+_TYPE_NAMES: dict[type, str] = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    dict: "object",
+    list: "array",
+    type(None): "null",
+}
+
+_ChoiceId: TypeAlias = tuple[int, str]
+
+
+def type_name(value: object) -> str:
+    if type(value) is float and value.is_integer() and abs(value) < EXACT_FLOAT_LIMIT:
+        return "integer"
+    return _TYPE_NAMES[type(value)]
+
+
+@lru_cache(maxsize=1024)
+def pattern_matcher(pattern: str) -> Callable[[str], bool]:
+    return compile_schema({"pattern": pattern})
+
+
+class Schema:
+    """A self-contained 2020-12 document whose references all lead into `$defs`."""
+
+    def __init__(
+        self, document: Node, *, closed: bool = True, is_call: bool = False
+    ) -> None:
+        """The root of a call is closed even if it declares no properties."""
+        self.document = document
+        self.is_call = is_call
+        self.closed = closed
+        self.defs: dict[str, Subschema] = document.get("$defs", {})
+        self._sites: dict[tuple[tuple[int, ...], frozenset[_ChoiceId]], Site] = {}
+        self._made_up: dict[tuple[object, ...], Node] = {}
+        self.root = self.site([document])
+
+    @cached_property
+    def has_defaults(self) -> bool:
+        return any("default" in node for _, node in walk(self.document))
+
+    def site(
+        self, heads: Iterable[Subschema], settled: frozenset[_ChoiceId] = frozenset()
+    ) -> Site:
+        """The site at which all of `heads` apply."""
+        nodes = {id(head): head or NOTHING for head in heads if head not in (True, {})}
+        key = (tuple(nodes), settled)
+        if (site := self._sites.get(key)) is None:
+            members = tuple(node for node in nodes.values() if isinstance(node, dict))
+            site = self._sites.setdefault(key, Site(self, members, settled))
+        return site
+
+    def either(self, sites: Iterable[Site]) -> Site:
+        """The site at which one of `sites` applies."""
+        distinct = tuple(dict.fromkeys(sites))
+        if len(distinct) < 2:
+            return distinct[0] if distinct else self.site([False])
+        branches = [{"allOf": [*site.heads]} if site.heads else {} for site in distinct]
+        return self.site([self.made_up(distinct, {"anyOf": branches})])
+
+    def made_up(self, key: tuple[object, ...], node: Node) -> Node:
+        """Keep one node per `key`, since sites are told apart by their nodes' ids."""
+        return self._made_up.setdefault(key, node)
+
+    def standalone(self, node: Node) -> Node:
+        """`node` with the `$defs` entries that it needs."""
+        needed: dict[str, Subschema] = {}
+        pending: list[Subschema] = [node] if self.defs else []
+        while pending:
+            for _, inner in walk(pending.pop()):
+                if (name := local_ref(inner)) is not None and name not in needed:
+                    needed[name] = self.defs[name]
+                    pending.append(self.defs[name])
+        return {**node, "$defs": needed} if needed else node
+
+
+def arguments_schema(contract: Contract) -> Schema:
+    return Schema(contract.input_schema, closed=contract.close_objects, is_call=True)
+
+
+class Fork(NamedTuple):
+    """An `anyOf`, `oneOf`, `if` or `dependentSchemas` entry, as written."""
+
+    id: _ChoiceId
+    keyword: str
+    options: Sequence[Sequence[Subschema]]
+
+    @property
+    def is_union(self) -> bool:
+        """If not, the first option opens with the test that selects it."""
+        return self.keyword in ("anyOf", "oneOf")
+
+
+class Tag(NamedTuple):
+    """A property whose value says which branch of a union is meant."""
+
+    key: str
+    branches: dict[str, Site]  # by the `identity` of that value
+    site: Site
+
+
+class Site:
+    """The schemas that all apply to one value."""
+
+    def __init__(
+        self, schema: Schema, heads: tuple[Node, ...], settled: frozenset[_ChoiceId]
+    ) -> None:
+        self.schema = schema
+        self.heads = heads
+        self.settled = settled
+        self.parts = tuple(_expand(heads, schema.defs))
+        self.memo: dict[object, Any] = {}  # for what other modules derive from a site
+
+    @cached_property
+    def is_valid(self) -> Callable[[Any], bool]:
+        """The verdict of the schemas as written, without closing."""
+        whole = (
+            {"allOf": [*self.heads, True]} if len(self.heads) != 1 else self.heads[0]
+        )
+        return compile_schema(self.schema.standalone(whole))
+
+    def all(self, keyword: str) -> list[Any]:
+        return [part[keyword] for part in self.parts if keyword in part]
+
+    def first(self, keyword: str, otherwise: Any = None) -> Any:
+        for part in self.parts:
+            if keyword in part:
+                return part[keyword]
+        return otherwise
+
+    def has(self, keyword: str) -> bool:
+        return any(keyword in part for part in self.parts)
+
+    # Choices
+
+    @cached_property
+    def forks(self) -> tuple[Fork, ...]:
+        """The choices that are still open, unions first."""
+        forks = [fork for part in self.parts for fork in self._forks_of(part)]
+        forks.sort(key=lambda fork: not fork.is_union)
+        return tuple(fork for fork in forks if fork.id not in self.settled)
+
+    def _forks_of(self, part: Node) -> Iterator[Fork]:
+        for keyword in ("oneOf", "anyOf"):
+            if keyword in part:
+                yield Fork((id(part), keyword), keyword, [[b] for b in part[keyword]])
+        if "if" in part:
+            test = part["if"]
+            # A key that the test reads is known whichever way the test goes.
+            names = dict.fromkeys(self.schema.site([test]).properties, True)
+            failed = self.schema.made_up(
+                (id(part),), {"not": test, "properties": names}
+            )
+            options = [[test, part.get("then", True)], [failed, part.get("else", True)]]
+            yield Fork((id(part), "if"), "if", options)
+        for key, dependent in part.get("dependentSchemas", {}).items():
+            present = {"type": "object", "required": [key]}
+            present = self.schema.made_up((id(part), key), present)
+            options = [[present, dependent], []]
+            yield Fork((id(part), f"/{key}"), "dependentSchemas", options)
+
+    def narrowed(self, fork: Fork, *options: Sequence[Subschema]) -> Site:
+        """This site with `fork` decided in favour of `options`."""
+        chosen = [schema for option in options for schema in option]
+        return self.schema.site([*self.heads, *chosen], self.settled | {fork.id})
+
+    @cached_property
+    def branches(self) -> tuple[Site, ...]:
+        """This site narrowed by each option of its first open choice."""
+        if not self.forks:
+            return ()
+        fork = self.forks[0]
+        return tuple(self.narrowed(fork, option) for option in fork.options)
+
+    @property
+    def is_union(self) -> bool:
+        return bool(self.forks) and self.forks[0].is_union
+
+    def options(self, fork: Fork) -> list[Site]:
+        """The options of `fork`, each without the rest of this site."""
+        return [self.schema.site(option) for option in fork.options]
+
+    def alternatives(self, kind: str) -> list[Site]:
+        """The branches, through nested unions, that a value of one type can take."""
+        if kind not in self.types:
+            return []
+        if not self.is_union or (len(self.forks) > 1 and self._combinations > 64):
+            return [self]
+        return [leaf for branch in self.branches for leaf in branch.alternatives(kind)]
+
+    @property
+    def _combinations(self) -> int:
+        count = 1
+        for fork in self.forks:
+            count *= len(fork.options) if fork.is_union else 1
+        return count
+
+    @cached_property
+    def conditional(self) -> tuple[Site, ...]:
+        """Every option, at any depth of choices, that may also apply here."""
+        found: dict[Site, None] = {}
+        for fork in self.forks:
+            for option in self.options(fork):
+                found |= dict.fromkeys((option, *option.conditional))
+        return tuple(found)
+
+    @cached_property
+    def tag(self) -> Tag | None:
+        if not self.is_union:
+            return None
+        objects = [branch for branch in self.branches if "object" in branch.types]
+        return find_tag(objects, lambda branch: branch.properties)
+
+    # Values
+
+    @cached_property
+    def types(self) -> frozenset[str]:
+        """The JSON types that a valid value may have."""
+        types = self.named_types
+        for part in self.parts:
+            if (listed := _listed_values(part)) is not None:
+                types &= {type_name(value) for value in listed}
+            if part.get("not", False) in (True, {}):
+                return frozenset()
+        for fork in self.forks:
+            types &= frozenset().union(*(option.types for option in self.options(fork)))
+        return types
+
+    @cached_property
+    def named_types(self) -> frozenset[str]:
+        """The JSON types that the `type` keywords alone allow."""
+        types = ALL_TYPES
+        for named in self.all("type"):
+            allowed = {named} if isinstance(named, str) else {*named}
+            types &= allowed | {"integer"} if "number" in allowed else allowed
+        for fork in self.forks:
+            types &= frozenset().union(*(o.named_types for o in self.options(fork)))
+        return types
+
+    @cached_property
+    def values(self) -> list[Any] | None:
+        """Every valid value, where the schema lists them."""
+        listed = self._candidates
+        if listed is None:
+            return None
+        whole = (int(v) if type_name(v) == "integer" else v for v in listed)
+        return [*{identity(v): v for v in whole if self.is_valid(v)}.values()]
+
+    @cached_property
+    def _candidates(self) -> list[Any] | None:
+        for part in self.parts:
+            if (listed := _listed_values(part)) is not None:
+                return listed
+        if self.types <= {"null"}:
+            return [None]
+        for fork in self.forks:
+            lists = [option._candidates for option in self.options(fork)]
+            if fork.is_union and None not in lists:
+                return [value for listed in lists for value in listed or ()]
+        return None
+
+    @cached_property
+    def typed_format(self) -> str | None:
+        """The format, if every valid string has it and Python has a type for it."""
+        formats = {leaf.first("format") for leaf in self.alternatives("string")}
+        return formats.pop() if len(formats) == 1 and formats <= TYPED_FORMATS else None
+
+    # Objects
+
+    @cached_property
+    def required(self) -> dict[str, None]:
+        return dict.fromkeys(key for keys in self.all("required") for key in keys)
+
+    @cached_property
+    def properties(self) -> dict[str, Site]:
+        """The declared keys, which include those that are only named as required."""
+        declared = [key for keys in self.all("properties") for key in keys]
+        depends: list[dict[str, list[str]]] = self.all("dependentRequired")
+        named = [key for d in depends for by, keys in d.items() for key in (by, *keys)]
+        keys = dict.fromkeys([*declared, *self.required, *named])
+        return {key: self._child(key) for key in keys}
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {
+            key: child.first("default")
+            for key, child in self.properties.items()
+            if key not in self.required and child.has("default")
+        }
+
+    @cached_property
+    def patterns(self) -> list[str]:
+        return [pattern for held in self.all("patternProperties") for pattern in held]
+
+    @cached_property
+    def declares_properties(self) -> bool:
+        at_root = bool(self.heads) and self.heads[0] is self.schema.document
+        return (at_root and self.schema.is_call) or any(self.all("properties"))
+
+    @cached_property
+    def speaks_of_others(self) -> bool:
+        keywords = ("additionalProperties", "unevaluatedProperties", "propertyNames")
+        return any(map(self.has, keywords))
+
+    @cached_property
+    def closed_by_default(self) -> bool:
+        """Whether unknown keys are refused although the schema does not say so."""
+        return (
+            self.schema.closed
+            and self.declares_properties
+            and not self.speaks_of_others
+        )
+
+    @cached_property
+    def others(self) -> Site:
+        """What applies to a key that no name or pattern covers."""
+        said = self.all("additionalProperties") or self.all("unevaluatedProperties")
+        return self.schema.site([False] if self.closed_by_default else said)
+
+    def child(self, key: str) -> Site:
+        return self.properties.get(key) or self._child(key)
+
+    def knows(self, key: str) -> bool:
+        return key in self.properties or any(
+            pattern_matcher(pattern)(key) for pattern in self.patterns
+        )
+
+    def _child(self, key: str) -> Site:
+        heads: list[Subschema] = []
+        for part in self.parts:
+            own = [
+                schema
+                for pattern, schema in part.get("patternProperties", {}).items()
+                if pattern_matcher(pattern)(key)
+            ]
+            if key in part.get("properties", ()):
+                own.insert(0, part["properties"][key])
+            if not own and "additionalProperties" in part:
+                own.append(part["additionalProperties"])
+            heads += own
+        return self.schema.site(heads)
+
+    @cached_property
+    def possible_properties(self) -> dict[str, Site]:
+        """Each key that some outcome of the choices declares, and what it may hold."""
+        if not self.forks:
+            return self.properties
+        sites = (self, *self.conditional)
+        always_closed = self.schema.closed and not any(
+            site.speaks_of_others or site.patterns for site in sites
+        )
+        found = {}
+        for key in dict.fromkeys(key for site in sites for key in site.properties):
+            if key not in self.properties and always_closed:
+                declaring = (s for s in self.conditional if key in s.properties)
+                found[key] = self.schema.either(s.properties[key] for s in declaring)
+            else:
+                maybe = (site.child(key) for site in self.conditional)
+                found[key] = self.child(key).refined_by(maybe)
+        return found
+
+    def refined_by(self, maybe: Iterable[Site]) -> Site:
+        """This site, noting that any of `maybe` can apply as well."""
+        structured = [
+            site
+            for site in maybe
+            if site.heads and self.types & site.types & {"object", "array"}
+        ]
+        if not structured:
+            return self
+        optional = self.schema.either([self.schema.site([]), *structured])
+        option = optional.heads[0]
+        # `if: true` keeps it out of the unions that decide a value's type.
+        noted = self.schema.made_up((optional, "maybe"), {"if": True, "then": option})
+        return self.schema.site([*self.heads, noted], self.settled)
+
+    # Arrays
+
+    @cached_property
+    def prefix(self) -> list[Site]:
+        """The sites of the leading items that `prefixItems` describes."""
+        length = max(map(len, self.all("prefixItems")), default=0)
+        return [self._item(index) for index in range(length)]
+
+    @cached_property
+    def items(self) -> Site:
+        """The site of every item after the prefix."""
+        return self.schema.site(self.all("items"))
+
+    def _item(self, index: int) -> Site:
+        return self.schema.site(
+            (
+                leading[index]
+                if index < len(leading := part.get("prefixItems", ()))
+                else part.get("items", True)
+            )
+            for part in self.parts
+        )
+
+    @cached_property
+    def possible_items(self) -> Site:
+        """What an item may hold, whatever its index and however the choices go."""
+        maybe = [item for s in self.conditional for item in (*s.prefix, s.items)]
+        own = [site for site in (*self.prefix, self.items) if site.types]
+        return self.schema.either(own).refined_by(maybe)
+
+
+def find_tag(
+    branches: Sequence[Site], keys_of: Callable[[Site], Mapping[str, Site]]
+) -> Tag | None:
+    """The first of the offered keys whose listed values tell all `branches` apart."""
+    if len(branches) < 2:
+        return None
+    offered = [keys_of(branch) for branch in branches]
+    for key in offered[0]:
+        if not all(key in keys and keys[key].values for keys in offered):
+            continue
+        owners = [
+            (identity(value), branch)
+            for branch, keys in zip(branches, offered, strict=True)
+            for value in keys[key].values or ()
+        ]
+        if len(by_value := dict(owners)) == len(owners):
+            site = branches[0].schema.either(keys[key] for keys in offered)
+            return Tag(key, by_value, site)
+    return None
+
+
+def _expand(heads: Iterable[Subschema], defs: Mapping[str, Subschema]) -> list[Node]:
+    parts: dict[int, Node] = {}
+    pending = [*heads][::-1]
+    while pending:
+        node = pending.pop()
+        node = NOTHING if node is False else node
+        if isinstance(node, dict) and id(node) not in parts:
+            parts[id(node)] = node
+            pending += reversed(node.get("allOf", ()))
+            if (name := local_ref(node)) is not None:
+                pending.append(defs[name])
+    return [*parts.values()]
+
+
+def _listed_values(part: Node) -> list[Any] | None:
+    listed: list[Any] | None = [part["const"]] if "const" in part else part.get("enum")
+    return listed

@@ -1,0 +1,155 @@
+"""The steps of a call, in their order. Each records a failure on the outcome."""
+
+from __future__ import annotations
+
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from . import failures
+from .binding import Binding
+from .context import Context
+from .contract import ToolError
+from .failures import LOGGER, BrokenPromiseError
+from .jsontext import compact
+from .outcome import Outcome, ToolCall
+from .rejection import Rejection
+from .running import Invoke
+from .tool import InvalidResultError, unmet
+from .values import to_json, to_json_text
+
+if TYPE_CHECKING:
+    from .conversation import Conversation
+    from .providers.spelling import Spelling
+
+
+def in_service(chat: Conversation, binding: Binding, outcome: Outcome) -> bool:
+    if binding.sunset and chat.toolbox.today() > binding.sunset:
+        failures.rejected(outcome, failures.retired(binding))
+        return False
+    return True
+
+
+def admit(
+    chat: Conversation, binding: Binding, outcome: Outcome, spelling: Spelling | None
+) -> Any:
+    """Sunset, arguments and `check`s. The normalized arguments, or None."""
+    box, tool = chat.toolbox, binding.tool
+    if binding.sunset and not in_service(chat, binding, outcome):
+        return None
+    args = tool.read_unrepaired(outcome.arguments)
+    if args is None:
+        restore = spelling.restore if spelling else None
+        args, repairs = tool.examine(outcome.arguments, box.ignore_keys, restore)
+        outcome.repairs += tuple(repairs)
+    if tool.checks and not isinstance(args, Rejection):
+        args = tool.failed_checks(args) or args
+    if isinstance(args, Rejection):
+        failures.rejected(outcome, spelling.respell(args) if spelling else args)
+        return None
+    return args
+
+
+async def conditions_hold(
+    chat: Conversation,
+    invoke: Invoke,
+    binding: Binding,
+    args: Any,
+    outcome: Outcome,
+    spelling: Spelling | None,
+) -> bool:
+    """`after`, then the guards, each of which may lean on those before it."""
+    arguments = to_json(args) if binding.afters else {}
+    failed = [
+        rule for rule in binding.afters if not chat.memory.satisfies(rule, arguments)
+    ]
+    context = _context(chat, binding, outcome)
+    try:
+        for rule, guard in binding.guards:
+            if not failed and not await invoke(guard, context.deadline, args, context):
+                failed = [rule]
+    except Exception as error:  # noqa: BLE001
+        failures.fault(outcome, binding, error)
+        return False
+    if failed:
+        rejection = unmet(failed)
+        failures.rejected(
+            outcome, spelling.respell(rejection) if spelling else rejection
+        )
+    return not failed
+
+
+async def approved(
+    chat: Conversation, invoke: Invoke, binding: Binding, args: Any, outcome: Outcome
+) -> bool:
+    if chat.approver is None:
+        failures.denied(outcome, "approval_required")
+        return False
+    # A copy, so that what runs is what was shown, whatever the approver does to it.
+    call = ToolCall(
+        outcome.tool, binding.tool.copy(args), outcome.call_id, chat.context
+    )
+    try:
+        if await invoke(chat.approver, None, call) is True:
+            return True
+    except Exception as error:  # noqa: BLE001
+        LOGGER.exception("the approver failed on %s", outcome.tool)
+        outcome.exception = error
+    failures.denied(outcome, "approval_refused")
+    return False
+
+
+async def execute(
+    chat: Conversation, invoke: Invoke, binding: Binding, args: Any, outcome: Outcome
+) -> None:
+    """The implementation, the output schema and the postconditions."""
+    tool, context = binding.tool, _context(chat, binding, outcome)
+    # The handler could change a list in its arguments before they are checked.
+    given = tool.copy(args) if tool.postconditions else args
+    try:
+        try:
+            returned = await invoke(binding.handler, context.deadline, given, context)
+        except ToolError as raised:
+            if raised.code not in binding.errors:
+                raise
+            return failures.declared(outcome, binding.errors[raised.code], raised)
+        outcome.value, text = _checked_result(binding, args, returned)
+    except Exception as error:  # noqa: BLE001
+        return failures.fault(outcome, binding, error)
+    outcome.text = _with_notice(outcome, text) if outcome.notice else text
+    if binding.remembered is not None:
+        chat.memory.remember(
+            binding.contract.name, binding.remembered, to_json(outcome.value)
+        )
+    return None
+
+
+def _context(chat: Conversation, binding: Binding, outcome: Outcome) -> Context[Any]:
+    timeout = binding.contract.timeout_seconds
+    return Context(
+        chat.context, outcome.tool, outcome.call_id, timeout and monotonic() + timeout
+    )
+
+
+def _checked_result(binding: Binding, args: Any, returned: object) -> tuple[Any, str]:
+    if returned is None or (isinstance(returned, str) and not returned.strip()):
+        raise BrokenPromiseError("empty_result", f"the handler returned {returned!r}")
+    try:
+        value = binding.tool.read_result(returned)
+    except InvalidResultError as error:
+        raise BrokenPromiseError("invalid_result", str(error)) from error
+    for rule, check in binding.tool.postconditions:
+        try:
+            holds = check(args, value)
+        except Exception as error:
+            raise BrokenPromiseError(
+                "postcondition_failed", rule.description
+            ) from error
+        if not holds:
+            raise BrokenPromiseError("postcondition_failed", rule.description)
+    return value, value if isinstance(value, str) else to_json_text(value).decode()
+
+
+def _with_notice(outcome: Outcome, text: str) -> str:
+    if isinstance(outcome.value, str):
+        return f"{text}\n\nNotice: {outcome.notice}"
+    return f'{{"result":{text},"notice":{compact(outcome.notice)}}}'

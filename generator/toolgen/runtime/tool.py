@@ -1,0 +1,210 @@
+"""One tool at run time: stage one for its arguments, and the check of its result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+
+import msgspec
+
+from .contract import Contract, Precondition
+from .jsontext import MAX_BYTES, UnreadableError, as_bytes, parse, pointer
+from .rejection import Problem, Rejection, Repair, reject
+from .shortcut import Shortcut, decoder, reader
+from .values import Model, builder, to_json, to_json_text
+
+if TYPE_CHECKING:
+    from .normalize import Restore
+    from .sites import Schema
+
+Arguments: TypeAlias = str | bytes | dict[str, Any] | None
+Args = TypeVar("Args", bound=Model)
+
+
+class ToolData(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The JSON file beside a validator module."""
+
+    contract: Contract
+    args_shortcut: Shortcut | None = None
+    result_shortcut: Shortcut | None = None
+
+
+class InvalidResultError(ValueError):
+    """An implementation returned something that its contract does not allow."""
+
+
+class Tool(Generic[Args]):
+    """Joins a contract to its generated classes and compiled checks."""
+
+    def __init__(
+        self,
+        module_file: str,
+        args_type: type[Args],
+        result_type: Any = Any,
+        *,
+        checks: Sequence[Callable[[Args], object]] = (),
+        postconditions: Sequence[Callable[[Args, Any], object]] = (),
+    ) -> None:
+        with open(os.path.splitext(module_file)[0] + ".json", "rb") as file:
+            self._data = msgspec.json.decode(file.read(), type=ToolData)
+        self.contract = contract = self._data.contract
+        self.name = contract.callable_name
+        self.args_type = args_type
+        self.result_type = result_type
+        rules = [rule for rule in contract.preconditions if rule.check is not None]
+        self.checks = [*zip(rules, checks, strict=True)]
+        self.postconditions = [
+            *zip(contract.postconditions, postconditions, strict=True)
+        ]
+
+        read = self._reader(lambda arguments: self.examine(arguments)[0])
+        #: Normalized arguments or a rejection. Pure, and never raises on input.
+        self.validate: Callable[[Arguments], Args | Rejection] = (
+            (lambda arguments: self._checked(read(arguments))) if checks else read
+        )
+
+    @cached_property
+    def input(self) -> Schema:
+        from .sites import arguments_schema  # the short cut never needs it
+
+        return arguments_schema(self.contract)
+
+    @cached_property
+    def _output(self) -> Schema:
+        from .sites import Schema
+
+        return Schema(
+            self.contract.output_schema or {}, closed=self.contract.close_objects
+        )
+
+    # Arguments
+
+    def _reader(
+        self, otherwise: Callable[[Any], Any], *, doubt_nulls: bool = False
+    ) -> Callable[[Any], Any]:
+        shortcut = self._data.args_shortcut
+        if shortcut is None:
+            return otherwise
+        schema = self.contract.input_schema
+        decode = decoder(self.args_type, shortcut, schema)
+        required_keys = len(schema.get("required", ()))
+        return reader(
+            _without_nulls(decode) if doubt_nulls else decode, required_keys, otherwise
+        )
+
+    @cached_property
+    def read_unrepaired(self) -> Callable[[Any], Args | None]:
+        """The short cut alone, for calls that surely need no repair; else None."""
+        return self._reader(lambda _: None, doubt_nulls=True)
+
+    def examine(
+        self,
+        arguments: object,
+        ignore_keys: Collection[str] = (),
+        restore: Restore | None = None,
+    ) -> tuple[Args | Rejection, list[Repair]]:
+        """The exact path, without the `check`s, and the repairs that it made."""
+        repairs: list[Repair] = []
+        root = self.input.root
+        try:
+            text = as_bytes(arguments)
+            value = parse(text) if text.strip() else None
+            if value is None:
+                value = {}
+                repairs.append(Repair("", "empty_arguments"))
+            if restore:
+                value = restore(root, value)
+            for key in ignore_keys if isinstance(value, dict) else ():
+                if key in value and key not in root.possible_properties:
+                    del value[key]
+                    repairs.append(Repair(pointer([key]), "ignored_key"))
+            walk = self._normalize(root, value, self.contract.repair, restore)
+        except UnreadableError as error:
+            return reject([Problem("", error.code, error.hint)]), []
+        if walk.problems:
+            return reject(walk.problems), []
+        return self._build_args(walk.value), repairs + walk.repairs
+
+    @cached_property
+    def _normalize(self) -> Callable[..., Any]:
+        from .normalize import normalize_arguments
+
+        return normalize_arguments
+
+    @cached_property
+    def _build_args(self) -> Callable[[Any], Args]:
+        return builder(self.args_type)
+
+    def copy(self, args: Args) -> Args:
+        return self._build_args(to_json(args))
+
+    def _checked(self, args: Args | Rejection) -> Args | Rejection:
+        return args if isinstance(args, Rejection) else self.failed_checks(args) or args
+
+    def failed_checks(self, args: Args) -> Rejection | None:
+        failed = [rule for rule, check in self.checks if not _holds(check, args)]
+        return unmet(failed) if failed else None
+
+    # Results
+
+    @cached_property
+    def _decode_result(self) -> Callable[[bytes], Any] | None:
+        shortcut, schema = self._data.result_shortcut, self.contract.output_schema
+        if shortcut is None or schema is None:
+            return None
+        return _without_nulls(decoder(self.result_type, shortcut, schema))
+
+    def read_result(self, returned: object) -> Any:
+        """What an implementation returned, as the result type. It is never repaired."""
+        try:
+            text = to_json_text(returned)
+            if self._decode_result and len(text) <= MAX_BYTES:
+                try:
+                    return self._decode_result(text)
+                except (ValueError, RecursionError):
+                    pass
+            return self._examine_result(parse(text))
+        except UnreadableError as error:
+            raise InvalidResultError(f"the result is not JSON: {error.hint}") from error
+
+    def _examine_result(self, value: Any) -> Any:
+        if self.contract.output_schema is None:
+            return value
+        from .normalize import normalize
+
+        walk = normalize(self._output.root, value)
+        if walk.problems:
+            found = (f"{p.code} at {p.path or '/'} ({p.hint})" for p in walk.problems)
+            raise InvalidResultError(
+                "the result breaks output_schema: " + "; ".join(found)
+            )
+        return self._build_result(walk.value)
+
+    @cached_property
+    def _build_result(self) -> Callable[[Any], Any]:
+        return builder(self.result_type)
+
+
+def unmet(rules: Sequence[Precondition]) -> Rejection:
+    problems = [Problem(r.path, r.code, r.hint or r.description) for r in rules]
+    return reject(problems, rules[0].description, all(r.retryable for r in rules))
+
+
+def _holds(check: Callable[[Args], object], args: Args) -> bool:
+    try:
+        return bool(check(args))
+    except Exception:  # noqa: BLE001 - a check that cannot be decided does not hold
+        return False
+
+
+def _without_nulls(decode: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A class reads null as absent, which is a repair that has to be seen."""
+
+    def decode_unless_null(text: Any) -> Any:
+        if ("null" if type(text) is str else b"null") in text:
+            raise ValueError
+        return decode(text)
+
+    return decode_unless_null

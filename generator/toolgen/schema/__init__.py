@@ -1,0 +1,1 @@
+"""Resolving and checking schemas, and the shapes that emitters read."""

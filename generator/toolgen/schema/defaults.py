@@ -1,0 +1,111 @@
+"""Checking the defaults and examples inside a schema."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from toolgen.contracts.documents import Origin, Reporter
+from toolgen.runtime.jsontext import UnreadableError, compact
+from toolgen.runtime.keywords import Subschema, in_place, walk
+from toolgen.runtime.normalize import normalize
+from toolgen.runtime.sites import Site
+from toolgen.schema.flatten import Flat
+
+
+def check_defaults(flat: Flat, report: Reporter) -> None:
+    schema = flat.schema
+    faults: dict[Origin, tuple[str, str, str]] = {}
+    for _, node in walk(schema.document):
+        origin = flat.origin(node)
+        if origin and ("default" in node or "examples" in node):
+            site = schema.site([node])
+            values = {
+                origin.at("examples", i): v
+                for i, v in enumerate(node.get("examples", ()))
+            }
+            values |= (
+                {origin.at("default"): node["default"]} if "default" in node else {}
+            )
+            for place, value in values.items():
+                if not site.is_valid(value):
+                    faults[place] = _fault(site, value, place)
+    for site in reachable(schema.root) if schema.has_defaults else ():
+        for key, default in site.defaults.items():
+            child = site.properties[key]
+            if _hint_for(child, default):
+                place = flat.origin_of(child, "default")
+                faults[place] = _fault(child, default, place)
+        for child, key, keyword in _tested_defaults(site):
+            faults[flat.origin_of(child, "default")] = (
+                "tested-default",
+                f"`{keyword}` tests whether `{key}` is present, and its default makes it always so",
+                "Remove the default, or state the rule as a `check` precondition.",
+            )
+    for place, fault in faults.items():
+        report.add(place, *fault)
+
+
+def reachable(root: Site) -> Iterator[Site]:
+    """Each site that a value can meet, leaving conditions open."""
+    seen = {root}
+    pending = [root]
+    while pending:
+        site = pending.pop()
+        yield site
+        inner = [*site.properties.values(), *site.prefix, site.items, site.others]
+        inner += (
+            site.alternatives("object") + site.alternatives("array")
+            if site.forks
+            else []
+        )
+        fresh = [
+            child for child in dict.fromkeys(inner) if child not in seen and child.parts
+        ]
+        seen.update(fresh)
+        pending += reversed(fresh)
+
+
+def _hint_for(site: Site, value: Any) -> str | None:
+    try:
+        problems = normalize(site, value).problems
+    except UnreadableError:
+        return "Its own defaults nest without end; remove one."
+    return problems[0].hint.replace("Send", "Write", 1) if problems else None
+
+
+def _fault(site: Site, value: Any, place: Origin) -> tuple[str, str, str]:
+    what = "default" if place.path[-1] == "default" else "example"
+    hint = _hint_for(site, value) or ""
+    if value is None and what == "default":
+        hint = 'Add "null" to the type, or remove the default.'
+    return (
+        f"bad-{what}",
+        f"the {what} {compact(value)[:80]} breaks its own schema",
+        hint,
+    )
+
+
+def _tested_defaults(site: Site) -> Iterator[tuple[Site, str, str]]:
+    tests: list[tuple[str, Subschema]] = [("not", held) for held in site.all("not")]
+    tested = {
+        key: "dependentRequired"
+        for needs in site.all("dependentRequired")
+        for by, keys in needs.items()
+        for key in (by, *keys)
+    }
+    for fork in site.forks:
+        if not fork.is_union:
+            tests.append((fork.keyword, fork.options[0][0]))
+        elif fork.keyword == "oneOf" and not site.tag:
+            objects = [
+                option for option in site.options(fork) if "object" in option.types
+            ]
+            tests += [
+                ("oneOf", h) for option in objects for h in option.heads if objects[1:]
+            ]
+    for keyword, test in tests:
+        for node in in_place(test, site.schema.defs):
+            tested |= dict.fromkeys(node.get("required", ()), keyword)
+    for holder in (site, *site.conditional) if tested else ():
+        for key in holder.defaults:
+            if key in tested and key not in site.required:
+                yield holder.properties[key], key, tested[key]

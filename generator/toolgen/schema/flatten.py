@@ -1,0 +1,270 @@
+"""A schema as written, in any draft and across files, to one 2020-12 document."""
+
+import graphlib
+import re
+from collections import deque
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any, TypeAlias
+
+from toolgen.contracts.documents import Origin, Reporter
+from toolgen.contracts.folder import SCHEMA_KEYS
+from toolgen.findings import FindingError
+from toolgen.names import unique
+from toolgen.runtime.keywords import (
+    ANNOTATIONS,
+    DEFS,
+    Node,
+    Subschema,
+    in_place,
+    local_ref,
+    subschemas,
+)
+from toolgen.runtime.sites import Schema, Site
+from toolgen.schema.references import Resolver, Resource, UnresolvedError
+from toolgen.schema.vocabulary import (
+    EXCLUSIVE_BOUNDS,
+    Draft,
+    draft_named,
+    flaw_in,
+    slow_pattern,
+)
+
+_REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+_CONTAINERS = ("$defs", "definitions")
+#: What only served to find schemas, and what no reader of the result has a use for.
+_SPENT = frozenset(
+    {"$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"}
+    | {"$comment", "$vocabulary", "contentSchema", *_CONTAINERS}
+)
+_METASCHEMAS = {
+    Draft.D4: "http://json-schema.org/draft-04/schema#",
+    Draft.D6: "http://json-schema.org/draft-06/schema#",
+    Draft.D7: "http://json-schema.org/draft-07/schema#",
+    Draft.D2019: "https://json-schema.org/draft/2019-09/schema",
+    Draft.D2020: "https://json-schema.org/draft/2020-12/schema",
+}
+
+#: The dynamic anchors in force, outermost first.
+_Scope: TypeAlias = tuple[tuple[str, Origin], ...]
+
+
+@dataclass(frozen=True)
+class Flat:
+    """A self-contained schema that remembers where each node was written."""
+
+    schema: Schema
+    origins: dict[int, Origin]
+
+    def origin(self, node: Node) -> Origin | None:
+        """None for a node that a `Site` made up."""
+        return self.origins.get(id(node))
+
+    def origin_of(self, site: Site, keyword: str | None = None) -> Origin:
+        """Where the site, or one of its keywords, was written."""
+        for part in site.parts:
+            if (origin := self.origin(part)) and (keyword is None or keyword in part):
+                return origin.at(keyword) if keyword else origin
+        return self.origin_of(site if keyword else self.schema.root)
+
+
+def flatten(origin: Origin, report: Reporter, *, closed: bool = True) -> Flat | None:
+    """None if the schema has errors, which are then in the report."""
+    errors = report.errors
+    flattener = _Flattener(report)
+    document = flattener.run(origin)
+    if report.errors > errors:
+        return None
+    flat = Flat(
+        Schema(document, closed=closed, is_call=origin.path == ("input_schema",)),
+        flattener.origins,
+    )
+    try:
+        flat.schema.root.is_valid(None)
+    except ValueError as error:
+        message = f"the schema is not valid: {str(error).splitlines()[0][:200]}"
+        report.add(
+            origin, "bad-schema", message, "Check it against its draft's metaschema."
+        )
+        return None
+    return flat
+
+
+class _Flattener:
+    def __init__(self, report: Reporter) -> None:
+        self.origins: dict[int, Origin] = {}
+        self._report = report
+        self._resolver = Resolver(report)
+        self._names: dict[tuple[Origin, _Scope], str] = {}
+        self._taken: set[str] = set()
+        self._pending: deque[tuple[Origin, _Scope]] = deque()
+        self._definitions: list[Origin] = []
+        self._visited: set[Origin] = set()
+
+    def run(self, root: Origin) -> Node:
+        document = self._schema_at(root, ())
+        document = document if isinstance(document, dict) else {"allOf": [document]}
+        self.origins[id(document)] = root
+        if defs := self._referenced():
+            document["$defs"] = defs
+            self._refuse_endless(defs)
+        # A definition that nothing uses is checked all the same, and then left out.
+        kept, self.origins = self.origins, {}
+        while self._definitions:
+            unused = self._definitions.pop()
+            if unused not in self._visited:
+                self._schema_at(unused, ())
+                self._referenced()
+        self.origins = kept
+        return document
+
+    def _referenced(self) -> dict[str, Subschema]:
+        defs = {}
+        while self._pending:
+            target = self._pending.popleft()
+            defs[self._names[target]] = self._schema_at(*target)
+        return defs
+
+    def _schema_at(self, origin: Origin, scope: _Scope) -> Subschema:
+        self._visited.add(origin)
+        written = self._report.library.value_at(origin)
+        return self._convert(written, origin, self._resolver.resource_at(origin), scope)
+
+    def _convert(
+        self, written: Subschema, origin: Origin, resource: Resource, scope: _Scope
+    ) -> Subschema:
+        if isinstance(written, bool):
+            return written
+        resource = resource.index.by_path.get(origin.path, resource)
+        if resource.dynamic_anchors:
+            scope = tuple(({**resource.dynamic_anchors, **dict(scope)}).items())
+        node = self._sound_keywords(written, origin, resource.draft)
+        for steps, inner in [*subschemas(node)]:
+            keyword = str(steps[0])
+            if keyword in _CONTAINERS:
+                self._definitions.append(origin.at(*steps))
+                continue
+            converted = self._convert(inner, origin.at(*steps), resource, scope)
+            if len(steps) == 1:
+                node[keyword] = converted
+            else:
+                if node[keyword] is written[keyword]:
+                    node[keyword] = written[keyword].copy()
+                node[keyword][steps[1]] = converted
+        targets = [
+            self._target(keyword, node.pop(keyword), origin, resource, scope)
+            for keyword in _REFERENCES
+            if keyword in node
+        ]
+        if targets:
+            node["$ref"] = targets[0]
+        if targets[1:]:
+            node["allOf"] = [
+                *node.get("allOf", ()),
+                *({"$ref": t} for t in targets[1:]),
+            ]
+        node = {
+            key: value for key, value in _upgraded(node).items() if key not in _SPENT
+        }
+        self.origins[id(node)] = origin
+        return node
+
+    def _sound_keywords(self, written: Node, origin: Origin, draft: Draft) -> Node:
+        node = {}
+        for keyword, value in written.items():
+            if flaw := flaw_in(written, keyword, draft):
+                self._report.add(origin.at(keyword), *flaw)
+            else:
+                node[keyword] = value
+        if "pattern" in node and (flaw := slow_pattern(node)):
+            self._report.add(origin.at("pattern"), *flaw)
+        if draft <= Draft.D7 and "$ref" in node:
+            for keyword in sorted(
+                node.keys() - ANNOTATIONS - _SPENT - {"$ref", "type"}
+            ):
+                message = f"this draft ignores `{keyword}` beside `$ref`"
+                hint = "Put the `$ref` inside `allOf`, or remove `$schema`."
+                self._report.add(
+                    origin.at(keyword), "ignored-keyword", message, hint, "warning"
+                )
+            return {
+                k: v
+                for k, v in node.items()
+                if k in ANNOTATIONS | _SPENT or k == "$ref"
+            }
+        return node
+
+    def _target(
+        self, keyword: str, ref: str, origin: Origin, resource: Resource, scope: _Scope
+    ) -> str:
+        try:
+            target = self._resolver.resolve(ref, resource)
+        except UnresolvedError as error:
+            if draft := draft_named(ref):
+                return _METASCHEMAS[draft]  # jsonschema-rs has these built in
+            self._report.add(origin.at(keyword), "bad-ref", error.message, error.hint)
+            return ref
+        except FindingError as error:
+            self._report.include(error.finding)
+            return ref
+        anchor = ref.partition("#")[2]
+        if (
+            keyword != "$ref"
+            and anchor in self._resolver.resource_at(target).dynamic_anchors
+        ):
+            target = dict(scope).get(anchor, target)
+        if (target, scope) not in self._names:
+            name = self._names[target, scope] = unique(name_of(target), self._taken)
+            self._taken.add(name)
+            self._pending.append((target, scope))
+        return DEFS + self._names[target, scope]
+
+    def _refuse_endless(self, defs: dict[str, Subschema]) -> None:
+        """A reference may recur only by way of a property or an item."""
+        leads_to = {
+            name: [ref for node in in_place(schema) if (ref := local_ref(node))]
+            for name, schema in defs.items()
+        }
+        try:
+            graphlib.TopologicalSorter(leads_to).prepare()
+        except graphlib.CycleError as error:
+            name = error.args[1][0]
+            message = f"`{name}` refers to itself without ever reaching a value"
+            hint = "Recur only inside `properties` or `items`."
+            self._report.add(self.origins[id(defs[name])], "ref-cycle", message, hint)
+
+
+def name_of(origin: Origin) -> str:
+    """A name for the schema at `origin`, from its key or its file."""
+    keys = [str(step) for step in origin.path if isinstance(step, str)]
+    name = keys[-1] if keys else PurePosixPath(origin.file).stem
+    if len(origin.path) == 1 and name in SCHEMA_KEYS:
+        return "Root"
+    return re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_") or "Type"
+
+
+def _upgraded(node: dict[str, Any]) -> Node:
+    """The 2020-12 spelling of what earlier drafts wrote in another way."""
+    if "required" in node:
+        node["required"] = [*dict.fromkeys(node["required"])]
+    rest = node.pop("additionalItems", True)
+    if isinstance(node.get("items"), list):
+        leading, node["items"] = node["items"], rest
+        node |= {"prefixItems": leading} if leading else {}
+    for key, needed in node.pop("dependencies", {}).items():
+        keyword = (
+            "dependentRequired" if isinstance(needed, list) else "dependentSchemas"
+        )
+        node[keyword] = {**node.get(keyword, {}), key: needed}
+    upgrade_bounds(node)
+    return node
+
+
+def upgrade_bounds(node: Node) -> None:
+    for exclusive, bound in EXCLUSIVE_BOUNDS.items():
+        if (
+            isinstance(node.get(exclusive), bool)
+            and node.pop(exclusive)
+            and bound in node
+        ):
+            node[exclusive] = node.pop(bound)

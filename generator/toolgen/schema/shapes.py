@@ -1,0 +1,300 @@
+"""The Python type of every valid value of a schema: never narrower, and seldom wider."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, TypeAlias
+
+from toolgen.contracts.documents import Origin
+from toolgen.names import RESERVED_CLASSES, attribute_names, class_name, unique
+from toolgen.runtime.keywords import Node
+from toolgen.runtime.normalize import normalize
+from toolgen.runtime.sites import ALL_TYPES, Site, find_tag, type_name
+from toolgen.schema.flatten import Flat, name_of
+
+#: Lists and dicts nested deeper than this hold `Any`.
+_MAX_CONTAINERS = 6
+_MAX_CLASS_NAME = 60
+_SCALARS = {"string": "str", "integer": "int", "boolean": "bool"}
+_FORMAT_TYPES = {"date": "date", "date-time": "datetime", "uuid": "UUID"}
+#: A parsed value is written back in its own spelling, which these could refuse.
+_SPELLING_KEYWORDS = ("pattern", "minLength", "maxLength", "not")
+_STRUCTURE = frozenset(
+    {"properties", "required", "additionalProperties", "patternProperties"}
+    | {"unevaluatedProperties", "propertyNames", "dependentRequired"}
+)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A union of Python types. With no members it holds nothing."""
+
+    scalars: frozenset[str] = frozenset()
+    literals: tuple[str | int | bool, ...] = ()
+    #: What a list holds, if the union has a list.
+    items: Shape | None = None
+    #: What a dict holds, if the union has a dict.
+    values: Shape | None = None
+    records: tuple[Record, ...] = ()
+    anything: bool = False
+
+
+ANY = Shape(anything=True)
+
+
+class Presence(Enum):
+    REQUIRED = auto()
+    DEFAULTED = auto()
+    #: Optional and never null, so None can stand for absent.
+    NONE_IF_ABSENT = auto()
+    UNSET_IF_ABSENT = auto()
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    name: str
+    shape: Shape
+    presence: Presence
+    description: str
+    #: Normalized JSON.
+    default: Any = None
+
+
+@dataclass(eq=False)
+class Record:
+    """A generated class."""
+
+    name: str
+    description: str
+    #: Defined in the module of shared classes, and imported from there.
+    shared: bool = False
+    fields: list[Field] = field(default_factory=list)
+    #: What undeclared keys hold, if any are allowed.
+    extras: Shape | None = None
+    #: The key that tells this class from the others in a union.
+    tags: set[str] = field(default_factory=set)
+
+
+#: Where the parts of a class were written. The same parts make the same class.
+RecordKey: TypeAlias = tuple[object, ...]
+
+
+class Shaper:
+    """Shapes the schemas of one module, and names their classes."""
+
+    def __init__(
+        self, shared_names: Mapping[RecordKey, str], reserved: tuple[str, ...] = ()
+    ) -> None:
+        self.records: dict[RecordKey, Record] = {}
+        self._shared_names = shared_names
+        self._taken = {*RESERVED_CLASSES, *reserved}
+        self._shared_taken = frozenset(shared_names.values())
+        self._flats: list[Flat] = []  # keeps alive the nodes whose ids are keys
+
+    def arguments(self, flat: Flat, name: str) -> Record:
+        """The root of a call is always one class of its own."""
+        self._flats.append(flat)
+        return self._record(flat.schema.root, name, exact_name=True, shareable=False)
+
+    def value(self, flat: Flat, name: str) -> Shape:
+        """If the value is one class of this module, that class is called `name`."""
+        self._flats.append(flat)
+        root = flat.schema.root
+        if root.types == {"object"} and not root.is_union and _is_record(root):
+            return Shape(records=(self._record(root, name, exact_name=True),))
+        return self._shape(root, name)
+
+    def definition(self, flat: Flat, name: str) -> Shape:
+        """An entry of a shared file."""
+        self._flats.append(flat)
+        return self._shape(flat.schema.root, name)
+
+    def _shape(self, site: Site, name: str, containers: tuple[Site, ...] = ()) -> Shape:
+        """`containers` are the lists and dicts around the site, up to the nearest class."""
+        if not site.parts or site in containers or len(containers) > _MAX_CONTAINERS:
+            return ANY
+        scalars, literals = _scalars(site)
+        items = values = None
+        if arrays := site.alternatives("array"):
+            held = site.schema.either(array.possible_items for array in arrays)
+            items = self._shape(held, f"{name}Item", (*containers, site))
+        objects = site.alternatives("object")
+        records = self._records(objects, name)
+        if objects and not records:
+            held = site.schema.either(_undeclared(o) for o in objects)
+            uniform = not any(o.possible_properties for o in objects)
+            values = (
+                self._shape(held, f"{name}Value", (*containers, site))
+                if uniform
+                else ANY
+            )
+        if (
+            site.types == ALL_TYPES
+            and not literals
+            and items == values == ANY
+            and "str" in scalars
+        ):
+            return ANY
+        return Shape(frozenset(scalars), tuple(literals), items, values, records)
+
+    def _records(self, objects: list[Site], name: str) -> tuple[Record, ...]:
+        if not all(map(_is_record, objects)):
+            return ()
+        if len(objects) == 1:
+            return (self._record(objects[0], name),)
+        if tag := find_tag(objects, _constant_fields):
+            records = []
+            for site in objects:
+                value = (site.properties[tag.key].values or [""])[0]
+                records.append(self._record(site, name + class_name(str(value))))
+                records[-1].tags.add(tag.key)
+            return tuple(records)
+        return ()
+
+    def _record(
+        self, site: Site, name: str, *, exact_name: bool = False, shareable: bool = True
+    ) -> Record:
+        flat = self._flats[-1]
+        parts = _structural_parts(site)
+        key: RecordKey = (
+            site.schema.closed,
+            *(flat.origin(part) or id(part) for part in parts),
+        )
+        if not shareable and key in self._shared_names:
+            key = (name,)
+        if key not in self.records:
+            shared = key in self._shared_names
+            if shared:
+                name = self._shared_names[key]
+            elif not exact_name:
+                name = self._free_name(_written_name(flat, parts) or name)
+            own = [part["description"] for part in parts if "description" in part]
+            record = self.records[key] = Record(name, own[-1] if own else "", shared)
+            self._fill(record, site)
+        return self.records[key]
+
+    def _free_name(self, name: str) -> str:
+        name = name[:_MAX_CLASS_NAME]
+        name = f"{name}Type" if name in RESERVED_CLASSES else name
+        while name in self._shared_taken or name in self._taken:
+            name = unique(name, self._taken | self._shared_taken)
+        self._taken.add(name)
+        return name
+
+    def _fill(self, record: Record, site: Site) -> None:
+        children = {
+            k: child for k, child in site.possible_properties.items() if child.types
+        }
+        required = _always_required(site)
+        stem = record.name.removesuffix("Args")
+        for key, name in attribute_names(children).items():
+            child, default = children[key], None
+            if key in required:
+                presence = Presence.REQUIRED
+            elif key in site.defaults:
+                presence = Presence.DEFAULTED
+                default = normalize(site.properties[key], site.defaults[key]).value
+            elif "null" in child.types:
+                presence = Presence.UNSET_IF_ABSENT
+            else:
+                presence = Presence.NONE_IF_ABSENT
+            shape = self._shape(child, stem + (class_name(key) or "Field"))
+            description = child.first("description", "")
+            record.fields.append(
+                Field(key, name, shape, presence, description, default)
+            )
+        if (extras := _undeclared(site)).types:
+            record.extras = self._shape(extras, f"{stem}Extra")
+
+
+def _is_record(site: Site) -> bool:
+    return site.declares_properties and site.values is None
+
+
+def _scalars(site: Site) -> tuple[set[str], list[Any]]:
+    scalars = {"None"} if "null" in site.types else set()
+    literals: list[Any] = []
+    for kind, python_type in _SCALARS.items():
+        leaves = site.alternatives(kind)
+        if any(leaf.values is None for leaf in leaves):
+            scalars.add(_string_type(site) if kind == "string" else python_type)
+        else:
+            listed = (
+                v for leaf in leaves for v in leaf.values or () if type_name(v) == kind
+            )
+            literals += dict.fromkeys(listed)
+    if "number" in site.types:
+        scalars |= {"int", "float"}
+        literals = [value for value in literals if type(value) is not int]
+    booleans = [value for value in literals if type(value) is bool]
+    if booleans and (len(literals) > 1 or len(site.types) > 1):
+        scalars.add("bool")
+        literals = [value for value in literals if type(value) is not bool]
+    return scalars, literals
+
+
+def _string_type(site: Site) -> str:
+    leaves = site.alternatives("string")
+    spelt = any(leaf.forks or any(map(leaf.has, _SPELLING_KEYWORDS)) for leaf in leaves)
+    if site.typed_format is None or (spelt and site.typed_format != "date"):
+        return "str"
+    return _FORMAT_TYPES[site.typed_format]
+
+
+def _constant_fields(site: Site) -> dict[str, Site]:
+    """The fields that are always there and whose type is a `Literal`."""
+    return {
+        key: child
+        for key, child in site.properties.items()
+        if (key in site.required or key in site.defaults)
+        and child.values
+        and not child.types - _SCALARS.keys()
+        and not _scalars(child)[0]
+    }
+
+
+def _always_required(site: Site) -> set[str]:
+    required = {*site.required}
+    for fork in site.forks:
+        options = [option for option in site.options(fork) if "object" in option.types]
+        if fork.is_union and options:
+            required |= set.intersection(*map(_always_required, options))
+    return required
+
+
+def _undeclared(site: Site) -> Site:
+    """What a key may hold that is not among the site's possible properties."""
+    schema = site.schema
+    never = False in site.all("additionalProperties") and not site.patterns
+    opened = any(
+        option.patterns or (option.speaks_of_others and option.others.types)
+        for option in site.conditional
+    )
+    if never or not (opened or site.patterns or site.others.types):
+        return schema.site([False])
+    exact = site.has("additionalProperties") and not site.patterns and not site.forks
+    return site.others if exact else schema.site([])
+
+
+def _structural_parts(site: Site) -> list[Node]:
+    with_open_forks = {fork.id[0] for fork in site.forks}
+    return [
+        p
+        for p in site.parts
+        if id(p) in with_open_forks or not _STRUCTURE.isdisjoint(p)
+    ]
+
+
+def _written_name(flat: Flat, parts: list[Node]) -> str:
+    """The `$defs` key or the title of a class that was written in one piece."""
+    if len(parts) != 1:
+        return ""
+    origin: Origin | None = flat.origin(parts[0])
+    if origin and (
+        not origin.path or origin.path[-2:-1] in (("$defs",), ("definitions",))
+    ):
+        return class_name(name_of(origin))
+    return class_name(parts[0].get("title", ""))

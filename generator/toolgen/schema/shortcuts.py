@@ -1,0 +1,103 @@
+"""Showing that decoding straight into a class agrees with the exact path."""
+
+from toolgen.runtime.jsontext import MAX_DEPTH
+from toolgen.runtime.keywords import ANNOTATIONS, local_ref, walk
+from toolgen.runtime.shortcut import Shortcut
+from toolgen.runtime.sites import Schema, Site
+from toolgen.runtime.values import fits_msgspec
+from toolgen.schema.shapes import Record, Shape
+
+#: The keywords that a class carries by itself.
+_CARRIED = ANNOTATIONS | {
+    *("type", "enum", "const", "properties", "required", "additionalProperties"),
+    *("items", "anyOf", "allOf", "$ref", "$defs"),
+}
+#: Keywords that can judge a value differently once its defaults are in.
+_SEE_DEFAULTS = frozenset(
+    {
+        "maxProperties",
+        "propertyNames",
+        "dependentRequired",
+        "uniqueItems",
+        "contains",
+        "not",
+    }
+)
+_WIDE_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
+
+
+class _DoubtError(Exception):
+    pass
+
+
+def shortcut_for(schema: Schema, shape: Shape) -> Shortcut | None:
+    """None unless the two paths can be shown to agree."""
+    proof = _Proof()
+    for _, node in walk(schema.document):
+        keywords = node.keys()
+        if schema.has_defaults and not _SEE_DEFAULTS.isdisjoint(keywords):
+            return None
+        if keywords - _CARRIED or ("$ref" in node and local_ref(node) is None):
+            proof.constrained = True
+    try:
+        proof.value(schema.root, shape, 1)
+    except _DoubtError:
+        return None
+    return Shortcut(proof.constrained, proof.open_ended, proof.has_times)
+
+
+class _Proof:
+    def __init__(self) -> None:
+        self.constrained = self.open_ended = self.has_times = False
+        self._depths: dict[tuple[Site, Record], int] = {}
+
+    def value(self, site: Site, shape: Shape, depth: int) -> None:
+        if shape.anything:
+            _require(all(part.keys() <= ANNOTATIONS for part in site.parts))
+            self.open_ended = True
+            return
+        self.constrained |= not site.types or site.values == []
+        self.has_times |= "datetime" in shape.scalars
+        # The exact path parses such a string to check it, whatever its type.
+        _require(not (site.typed_format and "str" in shape.scalars))
+        for kind in site.types:
+            leaves = site.alternatives(kind)
+            _require(bool(leaves) and not any(leaf.forks for leaf in leaves))
+            listed = any(leaf.values is not None for leaf in leaves)
+            if kind in ("object", "array"):
+                _require(len(leaves) == 1 and not listed)
+                (self._object if kind == "object" else self._array)(
+                    leaves[0], shape, depth
+                )
+            elif listed and _WIDE_TYPES.get(kind) in shape.scalars:
+                self.constrained = True
+
+    def _array(self, site: Site, shape: Shape, depth: int) -> None:
+        _require(not site.prefix and not site.has("unevaluatedItems"))
+        self.open_ended |= depth > MAX_DEPTH
+        self.value(site.items, shape.items or Shape(), depth + 1)
+
+    def _object(self, site: Site, shape: Shape, depth: int) -> None:
+        _require(not site.patterns and not site.has("unevaluatedProperties"))
+        self.open_ended |= depth > MAX_DEPTH
+        if shape.values is not None:
+            _require(not site.properties)
+            self.open_ended = True
+            self.value(site.others, shape.values, depth + 1)
+            return
+        (record,) = shape.records
+        # The class refuses the extra keys that the schema allows, which is a doubt.
+        _require(record.extras is None)
+        _require(all(fits_msgspec(field.key) for field in record.fields))
+        self.constrained |= not all(site.properties[key].types for key in site.required)
+        if (site, record) in self._depths:
+            self.open_ended |= depth > self._depths[site, record]
+            return
+        self._depths[site, record] = depth
+        for field in record.fields:
+            self.value(site.properties[field.key], field.shape, depth + 1)
+
+
+def _require(shown: bool) -> None:
+    if not shown:
+        raise _DoubtError

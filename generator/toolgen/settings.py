@@ -1,0 +1,91 @@
+"""`[tool.toolgen]` in the nearest pyproject.toml."""
+
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from toolgen.findings import LEVELS, CannotRunError
+from toolgen.textfiles import read_text
+
+# Spelt out, so that a build with nothing to do need not load the providers.
+PROVIDER_NAMES = (
+    "anthropic",
+    "openai-responses",
+    "openai-chat",
+    "gemini",
+    "bedrock",
+    "mcp",
+)
+INTEGRATION_NAMES = ("mcp", "pydantic-ai", "openai-agents", "langchain", "fastmcp")
+LINT_LEVELS = (*LEVELS, "off")
+
+
+class Settings(NamedTuple):
+    out: Path = Path("generated")
+    providers: tuple[str, ...] = PROVIDER_NAMES
+    integrations: tuple[str, ...] = ()
+    #: The implementation that the generated tests call, as "module:attribute".
+    toolbox: str | None = None
+    #: A level for each lint rule whose own is overridden.
+    lint: Mapping[str, str] = {}
+
+
+def _list_of(names: tuple[str, ...]) -> tuple[Callable[[Any], object], str]:
+    return (
+        lambda value: isinstance(value, list) and all(item in names for item in value),
+        f"a list of any of {', '.join(names)}",
+    )
+
+
+_EXPECTED: dict[str, tuple[Callable[[Any], object], str]] = {
+    "out": (lambda value: isinstance(value, str) and value, "a folder's path"),
+    "providers": _list_of(PROVIDER_NAMES),
+    "integrations": _list_of(INTEGRATION_NAMES),
+    "toolbox": (
+        lambda value: isinstance(value, str) and re.fullmatch(r"[\w.]+:[\w.]+", value),
+        'like "my_app.tools:toolbox"',
+    ),
+    "lint": (
+        lambda value: isinstance(value, dict)
+        and all(level in LINT_LEVELS for level in value.values()),
+        f"a table that gives rules one of the levels {', '.join(LINT_LEVELS)}",
+    ),
+}
+
+
+def nearest_pyproject(start: Path) -> Path | None:
+    start = start.resolve()
+    candidates = (folder / "pyproject.toml" for folder in (start, *start.parents))
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def load_settings(start: Path = Path()) -> Settings:
+    path = nearest_pyproject(start)
+    if path is None:
+        return Settings()
+    try:
+        table = tomllib.loads(read_text(path)).get("tool", {}).get("toolgen", {})
+        table = dict(table)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise CannotRunError(f"{path} cannot be read: {error}") from error
+    for key, value in table.items():
+        if key not in _EXPECTED:
+            raise CannotRunError(
+                f"{path}: [tool.toolgen] has no setting {key!r}. "
+                f"The settings are {', '.join(_EXPECTED)}."
+            )
+        accepts, expected = _EXPECTED[key]
+        if not accepts(value):
+            raise CannotRunError(f"{path}: `{key}` must be {expected}, not {value!r}.")
+    if "out" in table:
+        here = path.parent == Path.cwd().resolve()
+        table["out"] = Path(table["out"]) if here else path.parent / table["out"]
+    for key, names in (
+        ("providers", PROVIDER_NAMES),
+        ("integrations", INTEGRATION_NAMES),
+    ):
+        if key in table:
+            table[key] = tuple(name for name in names if name in table[key])
+    return Settings(**table)
