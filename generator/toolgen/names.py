@@ -13,7 +13,15 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 #: Names that the generated package or one of its modules gives to something else.
 RESERVED_CLASSES = frozenset(
     {"Any", "Arguments", "Awaitable", "Literal", "Model", "Struct", "TypeAlias"}
-    | {"AgentResult", "CallLog", "Context", "Conversation", "Handlers", "Outcome"}
+    | {
+        "AgentResult",
+        "CallLog",
+        "Context",
+        "Conversation",
+        "Flag",
+        "Handlers",
+        "Outcome",
+    }
     | {"OpenTelemetry", "Pending", "Problem", "Rejection", "Repair", "Tool"}
     | {"ToolCall", "ToolError", "ToolStats", "Toolbox", "ToolboxError", "UnsetType"}
     | {"False", "None", "True"}

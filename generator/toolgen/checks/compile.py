@@ -34,7 +34,7 @@ def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
     tree = _AbsentAsNone(checker.shapes).visit(tree)
     nodes = [*ast.walk(tree)]
     return CompiledCheck(
-        ast.unparse(tree),
+        _source(tree),
         frozenset(node.id for node in nodes if isinstance(node, ast.Name)),
         frozenset(
             node.attr
@@ -42,6 +42,22 @@ def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
             if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "args"
         ),
     )
+
+
+def _source(tree: ast.expr) -> str:
+    """`ast.unparse` writes `sum((x for x in y))`, with one pair of brackets too many."""
+    source = ast.unparse(tree).encode()
+    spare = {
+        offset
+        for call in ast.walk(ast.parse(source))
+        if isinstance(call, ast.Call) and not call.keywords and len(call.args) == 1
+        for argument in call.args
+        if isinstance(argument, ast.GeneratorExp)
+        for offset in (argument.col_offset, (argument.end_col_offset or 0) - 1)
+    }
+    return bytes(
+        byte for offset, byte in enumerate(source) if offset not in spare
+    ).decode()
 
 
 def _parse(text: str) -> ast.expr:

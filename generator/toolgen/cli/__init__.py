@@ -1,6 +1,7 @@
 """The command line: options in, findings out."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,14 +9,13 @@ import click
 from toolgen import __version__
 from toolgen.findings import CannotRunError
 
-#: Each command is the `command` of a module, which loads only when it is used.
-_MODULES = {
-    "init": "init",
-    "import": "import_",
-    "build": "build",
-    "call": "call",
-    "schema": "schema",
-}
+_NOT_COMMANDS = ("__init__", "output")
+
+
+def _modules() -> dict[str, str]:
+    """Each other module here holds one `command`, and loads only when that is used."""
+    stems = sorted(path.stem for path in Path(__file__).parent.glob("*.py"))
+    return {stem.rstrip("_"): stem for stem in stems if stem not in _NOT_COMMANDS}
 
 
 class _CannotRun(click.ClickException):
@@ -24,13 +24,13 @@ class _CannotRun(click.ClickException):
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_MODULES]
+        return [*_modules()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _modules():
             return None
         command: click.Command = import_module(
-            f"toolgen.cli.{_MODULES[cmd_name]}"
+            f"toolgen.cli.{_modules()[cmd_name]}"
         ).command
         return command
 

@@ -9,6 +9,8 @@ import toolgen.runtime
 from toolgen import names
 from toolgen.emit import python
 from toolgen.emit.definitions import is_offered
+from toolgen.emit.exports import LAZY_EXPORTS
+from toolgen.emit.integrations import integration_files
 from toolgen.emit.models import SHARED_MODULE
 from toolgen.emit.stubs import declared_errors, render_errors
 from toolgen.emit.templates import render
@@ -18,19 +20,6 @@ from toolgen.runtime.providers import PROVIDERS
 from toolgen.settings import Settings
 
 _RUNTIME = Path(toolgen.runtime.__file__).parent
-#: The public names that load on first use, by module.
-_LAZY_EXPORTS = {
-    "_runtime.agent": ("AgentResult", "arun_agent", "run_agent"),
-    "_runtime.context": ("Context",),
-    "_runtime.contract": ("ToolError",),
-    "_runtime.conversation": ("Conversation",),
-    "_runtime.outcome": ("Outcome", "ToolCall"),
-    "_runtime.pending": ("Pending",),
-    "_runtime.stats": ("ToolStats",),
-    "_runtime.toolbox": ("ToolboxError",),
-    "stubs": ("Handlers",),
-    "toolbox": ("Toolbox",),
-}
 _FIXED_MODULES = ("__init__.py", "catalog.py", "toolbox.py", "tests/test_contracts.py")
 _SUBPACKAGES = {
     "models": "The argument and result classes, one module per tool.",
@@ -83,10 +72,10 @@ def package_files(
     files["py.typed"] = ""
     # Line ends that git converts would look like hand edits.
     files[".gitattributes"] = "* text eol=lf\n"
-    return files | dict(_copied(settings))
+    return files | dict(_runtime_files()) | integration_files(settings.integrations)
 
 
-def _copied(settings: Settings) -> Iterator[tuple[str, str]]:
+def _runtime_files() -> Iterator[tuple[str, str]]:
     for path in sorted(_RUNTIME.rglob("*.py")):
         name = path.relative_to(_RUNTIME).as_posix()
         yield f"_runtime/{name}", python.HEADER + path.read_text("utf-8")
@@ -102,7 +91,7 @@ def _common_exports(
         for role in ("Args", "Result")
     }
     exports = {
-        **_LAZY_EXPORTS,
+        **LAZY_EXPORTS,
         "errors": [*errors],
         f"models.{SHARED_MODULE}": sorted({*shared} - taken - errors.keys()),
     }

@@ -145,7 +145,7 @@ class _Import:
                 f"{names.snake_case(name).replace('_', ' ').capitalize() or name}."
             )
             self._warn((), "there is no description; one was made from the name")
-        contract = {
+        contract: dict[str, Any] = {
             "name": name,
             "description": description,
             "effect": definition.effect or "destructive",

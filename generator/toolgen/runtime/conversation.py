@@ -13,7 +13,7 @@ from . import failures, stages
 from .binding import Binding
 from .failures import LOGGER
 from .memory import Memory
-from .outcome import Outcome, ToolCall
+from .outcome import Flag, Outcome, ToolCall
 from .pending import Pending, as_pending
 from .rejection import Repair
 from .running import Callee, Invoke, blocking, complete, nonblocking
@@ -132,6 +132,12 @@ class Conversation:
         from .replies import respond
 
         return await respond(self, nonblocking, provider, reply)
+
+    def flag(self, call_id: str, reason: str) -> None:
+        """Mark a call that succeeded and later proved wrong. A second mark is ignored."""
+        tool = self.memory.successes.tool_of(call_id)
+        if self.memory.successes.mark(call_id):
+            self.toolbox.record_flag(Flag(self.id, call_id, tool, reason))
 
     # What the methods above, and the modules that answer replies, are made of.
 

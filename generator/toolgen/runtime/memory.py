@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
@@ -49,6 +50,32 @@ class _Results:
             self._characters -= self.held.pop(next(iter(self.held)))[1]
 
 
+class Successes:
+    """The latest successful calls, so that `flag` can tell which tool it is about."""
+
+    def __init__(self, *, from_the_start: bool) -> None:
+        self._from_the_start = from_the_start
+        self._calls: deque[tuple[str, str]] = deque(maxlen=MAX_RESULTS)
+        self._marked: deque[str] = deque(maxlen=MAX_RESULTS)
+        self._lock = threading.Lock()
+        self.add = self._calls.append
+
+    def tool_of(self, call_id: str) -> str | None:
+        calls = dict(self._calls.copy())
+        forgotten = not self._from_the_start or len(self._calls) == MAX_RESULTS
+        if call_id not in calls and not forgotten:
+            raise ValueError(f"No call {call_id!r} has succeeded in this conversation.")
+        return calls.get(call_id)
+
+    def mark(self, call_id: str) -> bool:
+        """False if the call was marked before."""
+        with self._lock:
+            if call_id in self._marked:
+                return False
+            self._marked.append(call_id)
+            return True
+
+
 class Memory:
     """Safe under threads and tasks."""
 
@@ -56,6 +83,7 @@ class Memory:
         self._lock = threading.Lock()
         self._results: dict[str, _Results] = {}
         self._pending: dict[str, str] = {}
+        self.successes = Successes(from_the_start=state is None)
         self.id = os.urandom(8).hex()
         if state is not None:
             self._restore(state)

@@ -40,6 +40,16 @@ class Outcome(Struct):
         return self.status != "ok"
 
 
+class Flag(Struct, frozen=True):
+    """A success that later proved wrong. It goes to each observer with a `flag` method."""
+
+    conversation: str
+    call_id: str
+    #: None if the call was made in another process, or too long ago to be remembered.
+    tool: str | None
+    reason: str
+
+
 class ToolCall(Struct, frozen=True):
     """What an approver is asked about."""
 

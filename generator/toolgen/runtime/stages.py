@@ -116,6 +116,7 @@ async def execute(
     except Exception as error:  # noqa: BLE001
         return failures.fault(outcome, binding, error)
     outcome.text = _with_notice(outcome, text) if outcome.notice else text
+    chat.memory.successes.add((outcome.call_id, outcome.tool))
     if binding.remembered is not None:
         chat.memory.remember(
             binding.contract.name, binding.remembered, to_json(outcome.value)

@@ -11,7 +11,7 @@ from .catalog import Catalog
 from .conversation import Approver, Conversation
 from .failures import LOGGER
 from .jsontext import fresh_copy
-from .outcome import Outcome
+from .outcome import Flag, Outcome
 from .pending import SpentTokens
 from .phrases import suggestion
 from .running import Callee
@@ -171,9 +171,19 @@ class BaseToolbox:
 
     def record(self, outcome: Outcome, binding: Binding | None) -> Outcome:
         (binding.tally if binding else self._unknown).add(outcome)
-        for observer in self.observers:
-            try:
-                observer(outcome)
-            except Exception:  # noqa: BLE001
-                LOGGER.exception("the observer %r failed", observer)
+        if self.observers:
+            _tell(self.observers, outcome)
         return outcome
+
+    def record_flag(self, flag: Flag) -> None:
+        if flag.tool:
+            self._tallies[flag.tool].flag()
+        _tell([o.flag for o in self.observers if hasattr(o, "flag")], flag)
+
+
+def _tell(listeners: Iterable[Callable[[Any], object]], event: object) -> None:
+    for listener in listeners:
+        try:
+            listener(event)
+        except Exception:  # noqa: BLE001
+            LOGGER.exception("the observer %r failed", listener)

@@ -1,0 +1,1 @@
+"""Each peer beside toolgen in one run. Start it with `make benchmark`."""

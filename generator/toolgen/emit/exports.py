@@ -1,0 +1,15 @@
+"""The public names of a generated package that load on first use."""
+
+#: By module.
+LAZY_EXPORTS = {
+    "_runtime.agent": ("AgentResult", "arun_agent", "run_agent"),
+    "_runtime.context": ("Context",),
+    "_runtime.contract": ("ToolError",),
+    "_runtime.conversation": ("Conversation",),
+    "_runtime.outcome": ("Flag", "Outcome", "ToolCall"),
+    "_runtime.pending": ("Pending",),
+    "_runtime.stats": ("ToolStats",),
+    "_runtime.toolbox": ("ToolboxError",),
+    "stubs": ("Handlers",),
+    "toolbox": ("Toolbox",),
+}

@@ -1,0 +1,1 @@
+"""Per-tool rates from call logs."""
