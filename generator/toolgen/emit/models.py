@@ -84,7 +84,7 @@ class _ModuleWriter:
         lines = [
             {
                 "name": field.name,
-                "tail": self._tail(field),
+                "tail": self._tail(field, record),
                 "docstring": field.description.strip()
                 and python.docstring(field.description, 4),
             }
@@ -96,7 +96,7 @@ class _ModuleWriter:
             lines.append(
                 {
                     "name": EXTRAS,
-                    "tail": " = msgspec.field(default_factory=lambda: {})",
+                    "tail": f" = msgspec.field(default_factory={self._factory('{}', record)})",
                     "docstring": "",
                 }
             )
@@ -147,7 +147,7 @@ class _ModuleWriter:
             members.append({"type": "null"})
         return members[0] if len(members) == 1 else {"anyOf": members}
 
-    def _tail(self, field: Field) -> str:
+    def _tail(self, field: Field, record: Record) -> str:
         """What follows the annotation of the field's non-null values."""
         shape, presence = field.shape, field.presence
         none_only = shape in (Shape(), Shape(frozenset({"None"})))
@@ -167,13 +167,20 @@ class _ModuleWriter:
             ):
                 options["default"] = value
             else:
-                options["default_factory"] = f"lambda: {value}"
+                options["default_factory"] = self._factory(value, record)
         if field.key != field.name and fits_msgspec(field.key):
             options["name"] = repr(field.key)
         if options.keys() <= {"default"}:
             return tail + "".join(f" = {value}" for value in options.values())
         self.imports.add("msgspec")
         return f"{tail} = msgspec.field({', '.join(f'{k}={v}' for k, v in options.items())})"
+
+    def _factory(self, value: str, record: Record) -> str:
+        builtin = {"[]": "list", "{}": "dict"}.get(value)
+        if builtin and any(field.name == builtin for field in record.fields):
+            self.imports.add("builtins", f"{builtin} as {builtin}_aliased")
+            return f"{builtin}_aliased"
+        return builtin or f"lambda: {value}"
 
     def _literal(self, value: Any, shape: Shape) -> str:
         """Normalized JSON as an expression of the shape's type."""

@@ -43,7 +43,10 @@ def layouts(
     files = {
         "stubs.py": Layout("stubs.py", python.HEADER),
         "__init__.pyi": Layout(
-            "__init__.pyi", python.HEADER, exports=_common_exports(contracts, shared)
+            "__init__.pyi",
+            python.HEADER,
+            contracts=contracts,
+            exports=_common_exports(contracts, shared),
         ),
         "TOOLS.md": Layout("TOOLS.md", contracts=contracts),
     }

@@ -104,7 +104,7 @@ class Walk:
     def _convert(self, site: Site, value: float | str, path: Path) -> Any:
         """Hold a valid scalar to what its Python type can represent."""
         if isinstance(value, float):
-            if type_name(value) == "integer":
+            if type_name(value) == "integer" or site.values is not None:
                 return int(value)
             self.problems.append(report.inexact_integer(path))
         elif site.typed_format:

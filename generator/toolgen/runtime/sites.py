@@ -339,8 +339,22 @@ class Site:
     @cached_property
     def others(self) -> Site:
         """What applies to a key that no name or pattern covers."""
-        said = self.all("additionalProperties") or self.all("unevaluatedProperties")
-        return self.schema.site([False] if self.closed_by_default else said)
+        if self.closed_by_default:
+            return self.schema.site([False])
+        unevaluated = self.all("unevaluatedProperties")
+        # Of several, which one judges a key depends on their nesting.
+        agreed = unevaluated if all(u == unevaluated[0] for u in unevaluated) else []
+        return self.schema.site(self.all("additionalProperties") or agreed)
+
+    @cached_property
+    def may_have_others(self) -> bool:
+        """Whether some outcome of the choices allows a key that none of them names."""
+        if False in self.all("additionalProperties") and not self.patterns:
+            return False
+        return bool(self.patterns or self.others.types) or any(
+            option.patterns or (option.speaks_of_others and option.others.types)
+            for option in self.conditional
+        )
 
     def child(self, key: str) -> Site:
         return self.properties.get(key) or self._child(key)
@@ -371,12 +385,12 @@ class Site:
         if not self.forks:
             return self.properties
         sites = (self, *self.conditional)
-        always_closed = self.schema.closed and not any(
-            site.speaks_of_others or site.patterns for site in sites
+        only_if_declared = not (
+            self.may_have_others or self.has("additionalProperties")
         )
         found = {}
         for key in dict.fromkeys(key for site in sites for key in site.properties):
-            if key not in self.properties and always_closed:
+            if key not in self.properties and only_if_declared:
                 declaring = (s for s in self.conditional if key in s.properties)
                 found[key] = self.schema.either(s.properties[key] for s in declaring)
             else:

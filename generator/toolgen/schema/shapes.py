@@ -267,16 +267,10 @@ def _always_required(site: Site) -> set[str]:
 
 def _undeclared(site: Site) -> Site:
     """What a key may hold that is not among the site's possible properties."""
-    schema = site.schema
-    never = False in site.all("additionalProperties") and not site.patterns
-    opened = any(
-        option.patterns or (option.speaks_of_others and option.others.types)
-        for option in site.conditional
-    )
-    if never or not (opened or site.patterns or site.others.types):
-        return schema.site([False])
+    if not site.may_have_others:
+        return site.schema.site([False])
     exact = site.has("additionalProperties") and not site.patterns and not site.forks
-    return site.others if exact else schema.site([])
+    return site.others if exact else site.schema.site([])
 
 
 def _structural_parts(site: Site) -> list[Node]:

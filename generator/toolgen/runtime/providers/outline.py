@@ -136,13 +136,10 @@ class Outliner:
         for held in site.all("patternProperties"):
             for pattern, schema in held.items():
                 outline.patterns[pattern] = self._of(site.schema.site([schema]))
-        if any(
-            s.patterns or (s.speaks_of_others and s.others.types)
-            for s in site.conditional
-        ):
-            outline.others = Outline()
-        elif site.others.types:
+        if site.others.types:
             outline.others = self._of(site.others)
+        elif site.may_have_others and not site.patterns:
+            outline.others = Outline()
         inner = [
             *outline.properties.values(),
             *outline.patterns.values(),
