@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import Project, build_desk
 
+pytest_plugins = ["tests.toolboxes"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -85,7 +85,10 @@ class Project:
 
     def add(self, *contracts):
         for each in contracts:
-            self.write(f"{each['name']}.{each.get('version', 1)}.json", each)
+            self.write(
+                f"{each['name'].lstrip('_') or 'tool'}.{each.get('version', 1)}.json",
+                each,
+            )
 
     def run(self, *arguments, **options):
         with contextlib.chdir(self.root):

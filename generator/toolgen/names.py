@@ -32,7 +32,12 @@ RESERVED_CLASSES = frozenset(
     "PythonFinalizationError"
 }  # only some versions of Python have it
 
-_RESERVED_ATTRIBUTES = frozenset({"additional_properties", "msgspec"})
+#: A class refers to a type by such a name when one of its fields would hide the type.
+_TYPE_ALIASES = [
+    f"{name}_aliased"
+    for name in ("str", "int", "float", "bool", "list", "dict", "date", "datetime")
+]
+_RESERVED_ATTRIBUTES = frozenset({"additional_properties", "msgspec", *_TYPE_ALIASES})
 #: A method of this name would hide a type that stubs return.
 _RESERVED_METHODS = frozenset({"bool", "object"})
 

@@ -76,7 +76,7 @@ def has_type(value, annotation):
             has_type(getattr(value, f.name), f.type)
             for f in msgspec.structs.fields(value)
         )
-    return annotation is typing.Any or type(value) is annotation
+    return annotation is typing.Any or type(value) is (annotation or type(None))
 
 
 def test_what_is_accepted_is_valid_typed_and_stable(world):
@@ -102,11 +102,7 @@ def test_valid_values_are_never_altered_and_invalid_ones_never_pass_unrepaired(w
         assert form == before
         if isinstance(args, package.Rejection):
             # Without closing, only our limits or a clash of defaults refuse a valid call.
-            excused = (
-                closed
-                or args.code in ("too_large", "bad_format")
-                or "in full" in args.hint
-            )
+            excused = closed or args.code == "too_large" or "in full" in args.hint
             clash = '"default": ' in json.dumps(judge.schema)
             assert not judge.is_valid(form) or excused or clash, (name, form)
         elif not repairs:

@@ -9,6 +9,7 @@ from toolgen.checks.kinds import CheckError, kinds
 from toolgen.schema.shapes import Shape
 
 MAX_LENGTH = 2000
+MAX_NESTING = 50
 
 
 class CompiledCheck(NamedTuple):
@@ -24,6 +25,11 @@ def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
     """Raises `CheckError` if the text is outside the subset or does not fit the schema."""
     checker = Checker()
     tree = _parse(text)
+    level: list[ast.AST] = [tree]
+    for _ in range(MAX_NESTING):
+        level = [inner for node in level for inner in ast.iter_child_nodes(node)]
+    if level:
+        raise CheckError("the check nests too deeply", "Split it, or use a `guard`.")
     shape = checker.check(tree, variables)
     if isinstance(tree, ast.Constant | ast.Tuple | ast.GeneratorExp):
         raise CheckError(
@@ -70,7 +76,7 @@ def _parse(text: str) -> ast.expr:
             warnings.simplefilter("ignore")
             # The brackets let a check run over several lines.
             return ast.parse(f"(\n{text}\n)", mode="eval").body
-    except (SyntaxError, ValueError, MemoryError) as error:
+    except (SyntaxError, ValueError, MemoryError, RecursionError) as error:
         message = (
             f"the check is not a Python expression: {getattr(error, 'msg', error)}"
         )

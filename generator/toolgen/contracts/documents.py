@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import jiter
 
 from toolgen.contracts.folder import read_source
-from toolgen.contracts.yaml12 import MAX_NESTING, Marks, Position, YamlError, compose
+from toolgen.contracts.yaml12 import Marks, Position, YamlError, compose, too_deep
 from toolgen.findings import Finding, FindingError, Level
 from toolgen.runtime.jsontext import Path
 
@@ -88,18 +88,15 @@ def _parse_json(text: str) -> Any:
         message, line, column = re.split(r" at line (\d+) column (\d+)$", str(error))[
             :3
         ]
-        rule, hint = (
-            "syntax",
-            "JSON has double quotes, and no comments or trailing commas.",
-        )
+        position = (int(line), max(int(column), 1))
+        if "recursion" in message:
+            raise too_deep(position) from error
         if "duplicate key" in message:
-            rule, hint = "duplicate-key", "Keep one of the two."
-        elif "recursion" in message:
-            message = f"the file nests more than {MAX_NESTING} levels deep"
-            rule, hint = "too-deep", "Flatten the schema."
-        raise YamlError(
-            (int(line), max(int(column), 1)), rule, message, hint
-        ) from error
+            raise YamlError(
+                position, "duplicate-key", message, "Keep one of the two."
+            ) from error
+        hint = "JSON has double quotes, and no comments or trailing commas."
+        raise YamlError(position, "syntax", message, hint) from error
     try:
         json.dumps(value, allow_nan=False)
     except ValueError as error:

@@ -46,6 +46,11 @@ class YamlError(Exception):
         )
 
 
+def too_deep(position: Position) -> YamlError:
+    message = f"the file nests more than {MAX_NESTING} levels deep"
+    return YamlError(position, "too-deep", message, "Flatten the schema.")
+
+
 class _Node(NamedTuple):
     value: Any
     #: A scalar's spelling, which is what counts when it is a key.
@@ -91,6 +96,10 @@ def compose(text: str) -> tuple[Any, Marks]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         position = (mark.line + 1, mark.column + 1) if mark else (1, 1)
+        if "nesting depth" in str(
+            error.problem
+        ):  # libyaml reads ahead to its own limit
+            raise too_deep(position) from error
         message = f"{error.problem} {error.context or ''}".strip()
         hint = "Indent with spaces, and quote text that holds `: ` or starts with a symbol."
         raise YamlError(position, "syntax", message, hint) from error
@@ -211,8 +220,7 @@ class _Composer:
 
     def _check_height(self, height: int, position: Position) -> None:
         if len(self._open) + height > MAX_NESTING:
-            message = f"the file nests more than {MAX_NESTING} levels deep"
-            raise YamlError(position, "too-deep", message, "Flatten the schema.")
+            raise too_deep(position)
 
 
 def _mappings(value: Any, position: Position) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 It is given resolved, simplified schemas under names of our choosing, many at a time.
 """
 
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,8 @@ from typing import Any, NamedTuple
 
 from toolgen.emit.templates import template_folder
 from toolgen.runtime.keywords import Node
+
+_PREAMBLE = re.compile(r"\A(?:(?:#|from |import ).*\n|\n)*")
 
 
 class ClassSchema(NamedTuple):
@@ -20,13 +23,10 @@ class ClassSchema(NamedTuple):
     layout: Mapping[str, Any]
 
 
-class ModuleText(NamedTuple):
-    #: (module, name) of each import that the annotations need.
-    imports: list[tuple[str, str]]
-    classes: str
-
-
-def generate_modules(modules: Sequence[Sequence[ClassSchema]]) -> list[ModuleText]:
+def generate_modules(modules: Sequence[Sequence[ClassSchema]]) -> list[str]:
+    """The classes of each module, without imports."""
+    if not modules:
+        return []
     import datamodel_code_generator as codegen  # takes half a second
 
     definitions = {}
@@ -64,7 +64,10 @@ def generate_modules(modules: Sequence[Sequence[ClassSchema]]) -> list[ModuleTex
             extra_template_data=layouts,
         )
     assert isinstance(generated, dict)
-    return [_split(generated[f"m{index}.py",]) for index in range(len(modules))]
+    return [
+        _PREAMBLE.sub("", generated[f"m{index}.py",]).strip()
+        for index in range(len(modules))
+    ]
 
 
 def _qualified(schema: Node, module: str) -> Node:
@@ -74,17 +77,3 @@ def _qualified(schema: Node, module: str) -> Node:
         return {"anyOf": [_qualified(member, module) for member in schema["anyOf"]]}
     inner = ("items", "additionalProperties")
     return {k: _qualified(v, module) if k in inner else v for k, v in schema.items()}
-
-
-def _split(text: str) -> ModuleText:
-    imports = []
-    lines = text.split("\n")
-    for count, line in enumerate(lines):
-        if line.startswith("from "):
-            module, _, names = line.removeprefix("from ").partition(" import ")
-            imports += [
-                (module, name) for name in names.split(", ") if module != "msgspec"
-            ]
-        elif line and not line.startswith("#"):
-            return ModuleText(imports, "\n".join(lines[count:]).strip())
-    return ModuleText(imports, "")

@@ -1,5 +1,6 @@
 """The `models/` modules: a class for each record."""
 
+import ast
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -23,10 +24,20 @@ _SCALAR_SCHEMAS: dict[str, Node] = {
     "bool": {"type": "boolean"},
 }
 _FORMAT_LITERALS = {
-    "date": ("datetime", "date.fromisoformat({})"),
-    "datetime": ("datetime", "datetime.fromisoformat({})"),
-    "UUID": ("uuid", "UUID({})"),
+    "date": "date.fromisoformat({})",
+    "datetime": "datetime.fromisoformat({})",
+    "UUID": "UUID({})",
 }
+#: The module of each global name that a class can use.
+_HOMES = {
+    **dict.fromkeys(("Any", "Literal", "TypeAlias"), "typing"),
+    **dict.fromkeys(("date", "datetime"), "datetime"),
+    **dict.fromkeys(("UNSET", "UnsetType"), "msgspec"),
+    "UUID": "uuid",
+    "Model": ".._runtime.values",
+}
+#: Marks a type that a field of the same name would hide.
+_ALIASED = "_aliased"
 
 
 class ModelModule(NamedTuple):
@@ -39,23 +50,30 @@ class ModelModule(NamedTuple):
 def render_models(modules: Sequence[ModelModule]) -> list[str]:
     """The text of each module. They come in batches, which is several times faster."""
     writers = [_ModuleWriter(module) for module in modules]
-    generated = (
-        generate_modules([writer.classes for writer in writers]) if modules else []
-    )
+    generated = generate_modules([writer.classes for writer in writers])
     texts = []
-    for module, writer, (imports, classes) in zip(
-        modules, writers, generated, strict=True
-    ):
-        for source, name in imports:
-            writer.imports.add(source, name)
+    for module, writer, classes in zip(modules, writers, generated, strict=True):
+        _import_globals(classes, writer.imports)
+        docstring = python.docstring(module.description, 0)
         text = render(
-            "models.py",
-            docstring=python.docstring(module.description, 0),
-            imports=writer.imports,
-            classes=classes,
+            "models.py", docstring=docstring, imports=writer.imports, classes=classes
         )
         texts.append(python.HEADER + python.formatted(text))
     return texts
+
+
+def _import_globals(source: str, imports: python.Imports) -> None:
+    """Not left to datamodel-code-generator, which in a batch can drop an import."""
+    imports.add("__future__", "annotations")
+    for node in ast.walk(ast.parse(source)):
+        if type(node) is ast.Name and type(node.ctx) is ast.Load:
+            name = node.id.removesuffix(_ALIASED)
+            if name != node.id:
+                imports.add(_HOMES.get(name, "builtins"), f"{name} as {node.id}")
+            elif name in _HOMES:
+                imports.add(_HOMES[name], name)
+            elif name == "msgspec":
+                imports.add(name)
 
 
 class _ModuleWriter:
@@ -69,7 +87,6 @@ class _ModuleWriter:
             ] == [name]:
                 self.imports.add(f".{SHARED_MODULE}", f"{name} as {name}")
                 continue
-            self.imports.add("typing", "TypeAlias")
             self.classes.append(
                 ClassSchema(name, {"value": self._schema(shape)}, {"alias": True})
             )
@@ -79,11 +96,14 @@ class _ModuleWriter:
         ]
 
     def _class(self, record: Record) -> ClassSchema:
-        self.imports.add(".._runtime.values", "Model")
-        schemas = {field.name: self._field_schema(field) for field in record.fields}
+        schemas = {
+            field.name: self._schema(field.shape, with_null=False)
+            for field in record.fields
+        }
         lines = [
             {
                 "name": field.name,
+                "annotation": self._boolean_constant(field.shape),
                 "tail": self._tail(field, record),
                 "docstring": field.description.strip()
                 and python.docstring(field.description, 4),
@@ -91,7 +111,6 @@ class _ModuleWriter:
             for field in record.fields
         ]
         if record.extras:
-            self.imports.add("msgspec")
             schemas[EXTRAS] = self._schema(Shape(values=record.extras))
             lines.append(
                 {
@@ -115,13 +134,11 @@ class _ModuleWriter:
         }
         return ClassSchema(record.name, schemas, layout)
 
-    def _field_schema(self, field: Field) -> Node:
-        shape = field.shape
-        if shape == Shape(literals=shape.literals[:1]) and bool in map(
-            type, shape.literals
-        ):
-            return {"x-python-type": f"Literal[{shape.literals[0]}]"}
-        return self._schema(shape, with_null=False)
+    def _boolean_constant(self, shape: Shape) -> str:
+        """The one annotation that datamodel-code-generator would widen, to `bool`."""
+        if [*map(type, shape.literals)] != [bool]:
+            return ""
+        return f"Literal[{shape.literals[0]}]"
 
     def _schema(self, shape: Shape, *, with_null: bool = True) -> Node:
         """A field's own `| None` is left to `_tail`, which halves the time it takes."""
@@ -155,10 +172,8 @@ class _ModuleWriter:
         tail = " | None" if nullable and not none_only else ""
         options = {}
         if presence is Presence.UNSET_IF_ABSENT:
-            self.imports.add("msgspec", "UNSET")
             options["default"] = "UNSET"
             if not shape.anything:
-                self.imports.add("msgspec", "UnsetType")
                 tail += " | UnsetType"
         elif presence is not Presence.REQUIRED:
             value = self._literal(field.default, shape)
@@ -172,14 +187,12 @@ class _ModuleWriter:
             options["name"] = repr(field.key)
         if options.keys() <= {"default"}:
             return tail + "".join(f" = {value}" for value in options.values())
-        self.imports.add("msgspec")
         return f"{tail} = msgspec.field({', '.join(f'{k}={v}' for k, v in options.items())})"
 
     def _factory(self, value: str, record: Record) -> str:
         builtin = {"[]": "list", "{}": "dict"}.get(value)
         if builtin and any(field.name == builtin for field in record.fields):
-            self.imports.add("builtins", f"{builtin} as {builtin}_aliased")
-            return f"{builtin}_aliased"
+            return builtin + _ALIASED
         return builtin or f"lambda: {value}"
 
     def _literal(self, value: Any, shape: Shape) -> str:
@@ -198,9 +211,7 @@ class _ModuleWriter:
         for name in (
             shape.scalars & _FORMAT_LITERALS.keys() if isinstance(value, str) else ()
         ):
-            module, expression = _FORMAT_LITERALS[name]
-            self.imports.add(module, name)
-            return expression.format(
+            return _FORMAT_LITERALS[name].format(
                 repr(value.upper() if name == "datetime" else value)
             )
         return repr(value)

@@ -36,17 +36,13 @@ def docstring(text: str, indent: int) -> str:
     text = _escaped(text.strip().expandtabs(4)).replace('"""', '\\"\\"\\"')
     if text.startswith('"'):
         text = f" {text}"
-    room = LINE_LENGTH - indent - len('"""')
-    if (
-        "\n" not in text
-        and len(text) <= room - len('"""')
-        and not text.endswith(('"', "\\"))
-    ):
-        return f'"""{text}"""'
+    room = LINE_LENGTH - indent - 2 * len('"""')
     first, _, rest = text.partition("\n")
     lines = _wrapped(first, room)
     for line in textwrap.dedent(rest).split("\n") if rest else ():
         lines += _wrapped(line, room)
+    if len(lines) == 1:
+        return f'"""{text} """' if text.endswith('"') else f'"""{text}"""'
     margin = " " * indent
     body = "".join(f"\n{margin}{line}" if line else "\n" for line in lines[1:])
     return f'"""{lines[0]}{body}\n{margin}"""'

@@ -67,10 +67,11 @@ class _Folder:
         #: The names in the source, which a mended name should leave to their owners.
         self.sound_names: set[str] = set()
 
-    def free_name(self, wanted: str, original: object) -> str:
+    def name_for(self, wanted: str, original: object) -> str:
+        """A name that is free, or else the one that an earlier import gave the tool."""
         name, count = wanted, 1
-        while not self.python_names.isdisjoint(_python_names(name)) or (
-            name != original and name in self.sound_names
+        while (name != original and name in self.sound_names) or not (
+            name in self.files or self.python_names.isdisjoint(_python_names(name))
         ):
             count += 1
             name = f"{wanted[: MAX_NAME_LENGTH - len(str(count)) - 1]}_{count}"
@@ -112,9 +113,7 @@ class _Import:
         usable = (usable if re.match(r"[A-Za-z_]", usable) else f"tool_{usable}")[
             :MAX_NAME_LENGTH
         ]
-        name = (
-            usable if usable in folder.files else folder.free_name(usable, self._label)
-        )
+        name = folder.name_for(usable, self._label)
         if name != self._label:
             cause = (
                 "is taken in Python"

@@ -90,9 +90,10 @@ class Contract(_Data, frozen=True):
 
 def fill(template: str, values: Mapping[str, object]) -> str:
     """Put `values` in place of their `{names}`. `{{name}}` is a literal `{name}`."""
-    return _PLACEHOLDER.sub(
+    text = _PLACEHOLDER.sub(
         lambda found: found[1] or str(values.get(found[2], found[0])), template
     )
+    return text.encode(errors="replace").decode()  # a value may hold a lone surrogate
 
 
 class ToolError(Exception):

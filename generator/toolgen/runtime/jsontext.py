@@ -115,13 +115,35 @@ def _limits_validator() -> Callable[[Any], bool]:
     return compile_schema({"$ref": "#/$defs/0", "$defs": levels})
 
 
-def compile_schema(schema: dict[str, Any]) -> Callable[[Any], bool]:
-    """The verdict of a 2020-12 schema, with formats asserted and no network."""
+def compile_schema(
+    schema: dict[str, Any], *, of_text: bool = False
+) -> Callable[[Any], bool]:
+    """The verdict of a 2020-12 schema on data, or on JSON text. Never uses the network."""
     import jsonschema_rs  # plain calls never need it, and it takes long to load
 
+    if of_text:
+        return jsonschema_rs.JsonTextValidator(
+            schema, formats=_calendar_formats(), validate_formats=True, offline=True
+        ).is_valid
     return jsonschema_rs.Draft202012Validator(
-        schema, validate_formats=True, offline=True
+        schema, formats=_calendar_formats(), validate_formats=True, offline=True
     ).is_valid
+
+
+@cache
+def _calendar_formats() -> dict[str, Callable[..., bool]]:
+    """Python's dates have no leap seconds and no year 0, so neither have these formats."""
+    import jsonschema_rs
+
+    def narrowed(name: str) -> Callable[[str], bool]:
+        is_valid = jsonschema_rs.Draft202012Validator(
+            {"format": name}, validate_formats=True
+        ).is_valid
+        return (
+            lambda text: is_valid(text) and text[:4] != "0000" and text[17:19] != "60"
+        )
+
+    return {name: narrowed(name) for name in ("date", "date-time")}
 
 
 def compact(value: object) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from . import problems as report
-from .formats import READERS
 from .jsontext import (
     MAX_DEPTH,
     Path,
@@ -99,19 +98,10 @@ class Walk:
             return value
         if isinstance(value, dict | list):
             return self._descend(site, value, path, valid=True)
-        return self._convert(site, value, path)
-
-    def _convert(self, site: Site, value: float | str, path: Path) -> Any:
-        """Hold a valid scalar to what its Python type can represent."""
-        if isinstance(value, float):
-            if type_name(value) == "integer" or site.values is not None:
-                return int(value)
-            self.problems.append(report.inexact_integer(path))
-        elif site.typed_format:
-            try:
-                READERS[site.typed_format](value)
-            except ValueError:
-                self.problems.append(report.unexpected(site, "bad_format", path))
+        # Only a whole float is left, where the site takes integers.
+        if type_name(value) == "integer" or site.values is not None:
+            return int(value)
+        self.problems.append(report.inexact_integer(path))
         return value
 
     def _mend(self, site: Site, value: Any, path: Path) -> Any:
@@ -307,13 +297,11 @@ def _settled_types(site: Site) -> frozenset[type]:
     """The Python types whose valid values are already normal at this site."""
     settled: frozenset[type] | None = site.memo.get(_settled_types)
     if settled is None:
-        types: set[type] = {int, bool, type(None)}
+        types: set[type] = {str, int, bool, type(None)}
         if not site.parts:
             types |= {dict, list}
         if "number" in site.types:
             types.add(float)
-        if not site.typed_format:
-            types.add(str)
         settled = site.memo[_settled_types] = frozenset(types)
     return settled
 

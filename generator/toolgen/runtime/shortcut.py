@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import jiter
 import msgspec
 
-from .jsontext import MAX_BYTES, parse
+from .jsontext import MAX_BYTES, compile_schema, parse
 
 _Value = TypeVar("_Value")
 _Other = TypeVar("_Other")
@@ -40,7 +40,7 @@ def decoder(
     decode = msgspec.json.Decoder(cls).decode
     if not (shortcut.constrained or shortcut.open_ended):
         return decode
-    satisfies = _text_validator(schema) if shortcut.constrained else None
+    satisfies = compile_schema(schema, of_text=True) if shortcut.constrained else None
 
     def decode_and_confirm(text: Any) -> _Value:
         value = decode(text)
@@ -55,14 +55,6 @@ def decoder(
         return value
 
     return decode_and_confirm
-
-
-def _text_validator(schema: dict[str, Any]) -> Callable[[Any], bool]:
-    import jsonschema_rs
-
-    return jsonschema_rs.JsonTextValidator(
-        schema, validate_formats=True, offline=True
-    ).is_valid
 
 
 def reader(

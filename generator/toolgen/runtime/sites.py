@@ -17,7 +17,6 @@ from .keywords import CONSTRAINTS, Node, Subschema, local_ref, walk
 
 #: "number" stands for the numbers that are not integers.
 ALL_TYPES = frozenset(CONSTRAINTS)
-TYPED_FORMATS = frozenset({"date", "date-time", "uuid"})
 EXACT_FLOAT_LIMIT = 2.0**53
 NOTHING: Node = {"not": {}}
 
@@ -283,12 +282,6 @@ class Site:
             if fork.is_union and None not in lists:
                 return [value for listed in lists for value in listed or ()]
         return None
-
-    @cached_property
-    def typed_format(self) -> str | None:
-        """The format, if every valid string has it and Python has a type for it."""
-        formats = {leaf.first("format") for leaf in self.alternatives("string")}
-        return formats.pop() if len(formats) == 1 and formats <= TYPED_FORMATS else None
 
     # Objects
 

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import date, datetime
 from functools import cache
 from types import UnionType
 from typing import Any, ClassVar, Literal, TypeAlias, Union, get_args, get_origin
+from uuid import UUID
 
 import jiter
 import msgspec
 
-from .formats import FORMAT_OF_TYPE, READERS
 from .jsontext import encode, identity
 
 EXTRAS = "additional_properties"
 
 _Builder: TypeAlias = Callable[[Any], Any]
+
+#: The syntax is already checked. `fromisoformat` cuts digits below a microsecond.
+_FROM_STRING: dict[object, _Builder] = {
+    date: date.fromisoformat,
+    datetime: lambda text: datetime.fromisoformat(text.upper()),
+    UUID: UUID,
+}
 
 
 class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -88,8 +96,8 @@ def _conversion(annotation: Any) -> _Builder | None:
                 by_type[origin] = _each(origin, inner)
         elif isinstance(member, type) and issubclass(member, Model):
             classes.append(member)
-        elif member in FORMAT_OF_TYPE:
-            by_type[str] = READERS[FORMAT_OF_TYPE[member]]
+        elif member in _FROM_STRING:
+            by_type[str] = _FROM_STRING[member]
     if classes:
         by_type[dict] = _instance_of(classes)
     if not by_type:

@@ -238,10 +238,14 @@ def _scalars(site: Site) -> tuple[set[str], list[Any]]:
 
 def _string_type(site: Site) -> str:
     leaves = site.alternatives("string")
-    spelt = any(leaf.forks or any(map(leaf.has, _SPELLING_KEYWORDS)) for leaf in leaves)
-    if site.typed_format is None or (spelt and site.typed_format != "date"):
-        return "str"
-    return _FORMAT_TYPES[site.typed_format]
+    types = {_FORMAT_TYPES.get(leaf.first("format"), "str") for leaf in leaves}
+    spelt = any(
+        leaf.forks or leaf.values or any(map(leaf.has, _SPELLING_KEYWORDS))
+        for leaf in leaves
+    )
+    return (
+        types.pop() if len(types) == 1 and (types == {"date"} or not spelt) else "str"
+    )
 
 
 def _constant_fields(site: Site) -> dict[str, Site]:

@@ -58,8 +58,6 @@ class _Proof:
             return
         self.constrained |= not site.types or site.values == []
         self.has_times |= "datetime" in shape.scalars
-        # The exact path parses such a string to check it, whatever its type.
-        _require(not (site.typed_format and "str" in shape.scalars))
         for kind in site.types:
             leaves = site.alternatives(kind)
             _require(bool(leaves) and not any(leaf.forks for leaf in leaves))

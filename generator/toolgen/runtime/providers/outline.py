@@ -61,42 +61,48 @@ class Outliner:
     """Outlines one schema. `defs` holds what recursion or size keeps from inlining."""
 
     def __init__(self, schema: Schema) -> None:
-        self._is_input = is_input = schema.is_call
+        self._is_input = schema.is_call
         self._finished: dict[object, Outline] = {}
         self._unfinished: set[object] = set()
         self._names: dict[object, str] = {}
         self._def_names = {id(node): name for name, node in schema.defs.items()}
         self.defs: dict[str, Outline] = {}
-        root = schema.root
-        self.root = self._object(root) if is_input else self._of(root)
-        if is_input:
-            self.root.annotations = _annotations(root)
+        self.root = self._root(schema.root)
+        if self.defs:
+            # Now that they are known, their first uses need not be inlined either.
+            self._finished.clear()
+            self.root = self._root(schema.root)
+
+    def _root(self, site: Site) -> Outline:
+        if self._is_input:
+            return replace(self._object(site), annotations=_annotations(site))
+        outline = self._of(site)
+        return self.defs[outline.ref] if outline.ref else outline
 
     def _of(self, site: Site) -> Outline:
         meaningful = (part for part in site.parts if _says_something(part))
         key = (tuple(map(id, meaningful)), site.settled)
-        known = self._finished.get(key)
-        if key in self._unfinished or (known and known.size > _INLINE_LIMIT):
-            body = Outline(ref=self._name(key, site))
-        elif known:
-            body = known
-        else:
+        body = self._finished.get(key)
+        if key in self._unfinished or (body and body.size > _INLINE_LIMIT):
+            self._name(key, site)
+        elif body is None:
             self._unfinished.add(key)
-            body = known = self._finished[key] = self._body(site)
+            body = self._finished[key] = self._body(site)
             self._unfinished.remove(key)
-        if known and key in self._names:
-            self.defs[self._names[key]] = known
+        if body and key in self._names:
+            self.defs[self._names[key]] = body
+        if body is None or key in self._names:
+            body = Outline(ref=self._names[key])
         nullable = "null" in site.types and site.is_valid(None)
         annotations = body.annotations | _annotations(site)
         return replace(body, annotations=annotations, nullable=nullable)
 
-    def _name(self, key: object, site: Site) -> str:
+    def _name(self, key: object, site: Site) -> None:
         if key not in self._names:
             written = (self._def_names.get(id(part)) for part in site.parts)
             name = next(filter(None, written), "Node")
             taken = name in self._names.values()
             self._names[key] = f"{name}_{len(self._names)}" if taken else name
-        return self._names[key]
 
     def _body(self, site: Site) -> Outline:
         if site.values:

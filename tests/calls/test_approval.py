@@ -1,0 +1,149 @@
+import asyncio
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support import contract
+
+
+def test_without_an_approver_nothing_runs(box, ran, call):
+    outcome = call(box().conversation(), "erase", {"n": 1})
+    assert (outcome.status, outcome.code, ran) == ("denied", "approval_required", [])
+
+
+@pytest.mark.parametrize(
+    "answer", [lambda: False, lambda: None, lambda: 1, lambda: "yes", lambda: 1 / 0]
+)
+def test_only_true_approves(box, ran, call, flavour, answer):
+    outcome = call(
+        box(approve=flavour(lambda _: answer())).conversation(), "erase", {"n": 1}
+    )
+    assert (outcome.status, outcome.code, ran) == ("denied", "approval_refused", [])
+
+
+def test_what_the_approver_saw_is_what_runs(box, ran, call, flavour):
+    seen = []
+
+    def approve(asked):
+        seen.append((asked.tool, asked.arguments, asked.context))
+        asked.args.tags.append("sneaked in")
+        return True
+
+    call(
+        box(approve=flavour(approve)).conversation("user"),
+        "erase",
+        {"n": "1", "tags": []},
+    )
+    assert seen == [("erase", {"n": 1, "tags": []}, "user")]
+    assert ran == [("erase", {"n": 1, "tags": []})]
+
+
+def test_nobody_is_asked_about_a_call_that_would_be_rejected(box, call, flavour):
+    asked = []
+    chat = box(
+        approve=asked.append, erase_unlocked=flavour(lambda *_: False)
+    ).conversation()
+    outcomes = [call(chat, "erase", {"n": n}) for n in ("x", 0, 1)]
+    assert [outcome.code for outcome in outcomes] == [
+        "wrong_type",
+        "not_positive",
+        "locked",
+    ]
+    assert [json.loads(o.text)["error"]["retryable"] for o in outcomes] == [
+        True,
+        True,
+        False,
+    ]
+    assert asked == []
+
+
+def test_guards_are_asked_again_after_approval(box, ran, call):
+    answers = iter([True, False])
+    chat = box(
+        approve=lambda _: True, erase_unlocked=lambda *_: next(answers)
+    ).conversation()
+    assert (call(chat, "erase", {"n": 1}).code, ran) == ("locked", [])
+
+
+def test_a_guard_that_crashes_is_a_fault(box, ran, call):
+    chat = box(approve=lambda _: True, erase_unlocked=lambda *_: 1 / 0).conversation()
+    assert (call(chat, "erase", {"n": 1}).code, ran) == ("internal_error", [])
+
+
+def test_a_pending_call_runs_once_and_counts_once(box, tools, ran):
+    toolbox = box()
+    chat = toolbox.conversation()
+    assert chat.check("erase", {"n": 0}).code == "not_positive"
+    pending = asyncio.run(chat.acheck("erase", {"n": "1"}))
+    assert isinstance(pending, tools.Pending)
+    stored, state = json.dumps(pending), json.dumps(chat.state())
+
+    later = toolbox.conversation(state=json.loads(state))
+    outcome = asyncio.run(later.aapprove(stored))
+    assert (outcome.status, outcome.call_id, len(outcome.repairs)) == (
+        "ok",
+        pending.call_id,
+        1,
+    )
+    for again in (
+        later,
+        chat,
+        toolbox.conversation(state=json.loads(state)),
+        box().conversation(state=later.state()),
+    ):
+        assert again.approve(json.loads(stored)).code == "not_run"
+    assert ran == [("erase", {"n": 1})]
+    assert toolbox.stats()["erase"].calls == 2
+
+
+def test_racing_deliveries_run_one_call(box, ran):
+    chat = box().conversation()
+    pending = chat.check("erase", {"n": 1})
+    with ThreadPoolExecutor(8) as pool:
+        codes = [outcome.code for outcome in pool.map(chat.approve, [pending] * 50)]
+    assert (codes.count(None), codes.count("not_run"), len(ran)) == (1, 49, 1)
+
+
+@pytest.mark.parametrize(
+    "change", [{"arguments": {"n": 2}}, {"tool": "echo"}, {"token": "made up"}]
+)
+def test_an_altered_pending_call_does_not_run(box, ran, change):
+    chat = box().conversation()
+    pending = chat.check("erase", {"n": 1})
+    assert (chat.approve(pending | change).code, ran) == ("not_run", [])
+    assert box().conversation().approve(pending).code == "not_run"
+    assert chat.approve(pending).status == "ok"
+
+
+def test_a_refused_call_cannot_be_approved_later(box, ran):
+    chat = box().conversation()
+    pending = chat.check("erase", {"n": 1})
+    assert [chat.refuse(pending).code, chat.approve(pending).code, ran] == [
+        "approval_refused",
+        "not_run",
+        [],
+    ]
+
+
+def test_an_approval_does_not_outlive_its_contract(project):
+    class Handlers:
+        def erase(self, args, ctx):
+            return "done"
+
+    chat = (
+        project.build(contract("erase", effect="destructive"))
+        .Toolbox(Handlers())
+        .conversation()
+    )
+    pending = chat.check("erase")
+    changed = project.build(
+        contract("erase", effect="destructive", description="Erases more.")
+    )
+    assert (
+        changed.Toolbox(Handlers())
+        .conversation(state=chat.state())
+        .approve(pending)
+        .code
+        == "not_run"
+    )

@@ -1,0 +1,142 @@
+import asyncio
+import json
+
+import pytest
+
+from tests.providers import wire
+
+each_provider = pytest.mark.parametrize("provider", wire.MODEL_PROVIDERS)
+
+
+def codes(provider, messages):
+    answers = wire.answers_in(provider, messages)
+    return [
+        json.loads(a.text)["error"]["code"] if '"error"' in a.text else None
+        for a in answers
+    ]
+
+
+@each_provider
+def test_every_call_is_answered_in_order(box, provider):
+    calls = [
+        ("echo", {"n": 1}),
+        ("nope", {}),
+        ("echo", {"n": "x"}),
+        ("echo", None),
+        ("erase", {"n": 1}),
+    ]
+    reply = wire.reply(provider, calls)
+    expected = [None, "unknown_tool", "wrong_type", None, "approval_required"]
+    chat = box().conversation()
+    for messages in (
+        chat.respond(provider, reply),
+        asyncio.run(chat.arespond(provider, json.dumps(reply))),
+    ):
+        assert codes(provider, messages) == expected
+        assert [a.id for a in wire.answers_in(provider, messages)] == [
+            f"call_0_{n}" for n in range(5)
+        ]
+    assert chat.respond(provider, wire.reply(provider, text="Hello.")) == []
+
+
+@each_provider
+def test_no_call_of_a_cut_off_reply_runs(box, ran, provider):
+    reply = wire.reply(
+        provider, [("echo", {"n": 1}), ("echo", {"n": 12})], cut_off=True
+    )
+    assert (
+        codes(provider, box().conversation().respond(provider, reply))
+        == ["truncated_call"] * 2
+    )
+    assert ran == []
+
+
+@each_provider
+def test_a_stop_reason_that_is_not_known_counts_as_cut_off(box, ran, provider):
+    text = json.dumps(wire.reply(provider, [("echo", {})], cut_off=True))
+    for reason in ("max_tokens", "incomplete", "length", "MAX_TOKENS"):
+        text = text.replace(f'"{reason}"', '"filtered_somehow"')
+    assert (codes(provider, box().conversation().respond(provider, text)), ran) == (
+        ["truncated_call"],
+        [],
+    )
+
+
+def test_part_of_a_reply_is_refused(box):
+    message = wire.reply("openai-chat", [("echo", {})])["choices"][0]["message"]
+    with pytest.raises(ValueError, match="whole reply"):
+        box().conversation().respond("openai-chat", message)
+
+
+def test_gemini_gets_an_id_back_only_if_it_sent_one(box):
+    parts = [{"functionCall": {"name": "echo"}}]
+    reply = {"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]}
+    (message,) = box().conversation().respond("gemini", reply)
+    assert message["parts"] == [
+        {"functionResponse": {"name": "echo", "response": {"output": "done"}}}
+    ]
+
+
+def test_mcp_results_carry_structured_content_only_on_success(box):
+    chat = box(count=lambda *_: {"total": 1}).conversation()
+    (success,) = chat.respond(
+        "mcp", {"id": 1, "params": {"name": "count", "arguments": {"most": 1}}}
+    )
+    (failure,) = chat.respond("mcp", {"name": "count"})
+    assert (success["structuredContent"], "isError" in success) == ({"total": 1}, False)
+    assert (failure["isError"], "structuredContent" in failure) == (True, False)
+
+
+def test_only_neighbouring_independent_reads_overlap(box):
+    events = []
+
+    def logged(result):
+        async def handler(args, ctx):
+            events.append(f"+{ctx.call_id[-1]}")
+            await asyncio.sleep(0)
+            events.append(f"-{ctx.call_id[-1]}")
+            return result
+
+        return handler
+
+    started = {"id": "s", "rows": []}
+    toolbox = box(
+        echo=logged("x"),
+        peek=logged({"id": "a"}),
+        follow=logged("x"),
+        start=logged(started),
+    )
+    calls = [
+        ("echo", {}),
+        ("peek", {}),
+        ("follow", {"id": "a"}),
+        ("echo", {}),
+        ("start", {}),
+        ("start", {}),
+        ("echo", {}),
+    ]
+    asyncio.run(
+        toolbox.conversation().arespond("anthropic", wire.reply("anthropic", calls))
+    )
+    assert " ".join(events) == "+0 +1 -0 -1 +2 +3 -2 -3 +4 -4 +5 -5 +6 -6"
+
+
+def test_after_a_write_times_out_only_reads_still_run(box):
+    async def hang(args, ctx):
+        await asyncio.Event().wait()
+
+    chat = box(slow_write=hang, slow_read=hang, approve=lambda _: True).conversation()
+    calls = [
+        ("slow_read", {}),
+        ("erase", {"n": 1}),
+        ("slow_write", {}),
+        ("erase", {"n": 1}),
+        ("echo", {}),
+    ]
+    assert codes("bedrock", chat.respond("bedrock", wire.reply("bedrock", calls))) == [
+        "timeout",
+        None,
+        "timeout",
+        "not_run",
+        None,
+    ]
