@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import click
@@ -9,10 +10,11 @@ from toolgen.findings import FindingError, any_at, ordered
 from toolgen.importing import ImportResult, import_tools
 
 _MAX_SOURCE_BYTES = 100_000_000
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command("import")
-@click.argument("source", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("source")
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -20,16 +22,39 @@ _MAX_SOURCE_BYTES = 100_000_000
     show_default=True,
     help="The folder for the contracts.",
 )
+@click.option(
+    "--stdio", is_flag=True, help="SOURCE is the command that starts an MCP server."
+)
+@click.option(
+    "--header",
+    "headers",
+    metavar="'NAME: VALUE'",
+    multiple=True,
+    help="Send this header to the URL.",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=60,
+    show_default=True,
+    help="Seconds that a server may take over its whole listing.",
+)
 @format_option()
-def command(source: Path, out: Path, output_format: str) -> None:
+def command(
+    source: str,
+    out: Path,
+    stdio: bool,
+    headers: tuple[str, ...],
+    timeout: float,
+    output_format: str,
+) -> None:
     """Write a contract for each tool in SOURCE.
 
-    SOURCE is a JSON file of MCP, Anthropic, OpenAI, Gemini or Bedrock definitions.
+    SOURCE is a JSON file of MCP, Anthropic, OpenAI, Gemini or Bedrock definitions, the
+    URL of an MCP server, or with --stdio a server's command line, in quotes.
     """
     try:
-        document = Document(
-            str(source), read_source(source, str(source), _MAX_SOURCE_BYTES)
-        )
+        document = _document(source, stdio, headers, timeout)
     except FindingError as error:
         result = ImportResult([error.finding], 0)
     else:
@@ -39,3 +64,39 @@ def command(source: Path, out: Path, output_format: str) -> None:
     say(f"Wrote {counted(result.written, 'contract')} to {out}.", output_format)
     if any_at(result.findings):
         raise SystemExit(1)
+
+
+def _document(
+    source: str, stdio: bool, headers: tuple[str, ...], timeout: float
+) -> Document:
+    is_url = not stdio and source.lower().startswith(("http://", "https://"))
+    if headers and not is_url:
+        raise click.UsageError("--header needs SOURCE to be a URL.")
+    if not (stdio or is_url):
+        return Document(
+            source, read_source(Path(_FILE(source)), source, _MAX_SOURCE_BYTES)
+        )
+
+    from toolgen.importing import server  # brings in the MCP SDK
+
+    if stdio:
+        return server.listing_from_command(_words(source), timeout)
+    return server.listing_from_url(source, dict(map(_header, headers)), timeout)
+
+
+def _words(command_line: str) -> list[str]:
+    try:
+        words = shlex.split(command_line)
+    except ValueError as error:
+        raise click.UsageError(f"The command cannot be read: {error}.") from error
+    if not words:
+        raise click.UsageError("The command is empty.")
+    return words
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.strip().partition(":")
+    # The text is not shown back, since it is likely to hold a token.
+    if not (name and colon and value.isprintable()):
+        raise click.UsageError("--header takes 'NAME: VALUE', on one line.")
+    return name, value.strip()

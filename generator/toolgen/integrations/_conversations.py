@@ -1,0 +1,55 @@
+"""Keeping one conversation for each of a framework's runs, threads or users."""
+
+import threading
+from collections.abc import Hashable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from ..runtime.conversation import Conversation
+from ..runtime.outcome import Outcome
+from ..runtime.toolbox import BaseToolbox
+from ..runtime.values import to_json
+
+_MAX_CONVERSATIONS = 10_000
+_RECEIPT = "toolgen"
+
+
+class Conversations:
+    """The one that was unused for longest is forgotten first."""
+
+    def __init__(self, box: BaseToolbox) -> None:
+        self._box = box
+        self._lock = threading.Lock()  # `lru_cache` alone may make two for one key
+        self._kept = lru_cache(_MAX_CONVERSATIONS)(lambda key: box.conversation())
+
+    def __getitem__(self, key: Hashable) -> Conversation:
+        """A key of None names nobody, and gets a new conversation each time."""
+        if key is None:
+            return self._box.conversation()
+        with self._lock:
+            return self._kept(key)
+
+
+def with_context(chat: Conversation, context: Any) -> Conversation:
+    """A context that the application gave its conversation goes before the framework's."""
+    return chat.using(context=context) if chat.context is None else chat
+
+
+def receipt(chat: Conversation, outcome: Outcome) -> dict[str, Any] | None:
+    """What to store in the framework's history so that `recall` can restore `after`."""
+    binding = chat.toolbox.binding(outcome.tool)
+    if outcome.is_error or binding is None or binding.remembered is None:
+        return None
+    return {_RECEIPT: {"tool": outcome.tool, "result": to_json(outcome.value)}}
+
+
+def recall(chat: Conversation, tool: str, stored: Iterable[object]) -> None:
+    """Before a call of `tool`, remember what another process may have left in a history."""
+    if not chat.toolbox.catalog.entries[tool].after:
+        return
+    for item in stored:
+        if isinstance(item, Mapping) and (call := item.get(_RECEIPT)):
+            binding = chat.toolbox.binding(call["tool"])
+            if binding and binding.remembered is not None:
+                family = binding.contract.name
+                chat.memory.remember(family, binding.remembered, call["result"])

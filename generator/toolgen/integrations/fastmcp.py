@@ -1,0 +1,91 @@
+"""A toolbox as FastMCP tools: `FastMCP("desk", tools=tools(box))`."""
+
+from collections.abc import Awaitable, Callable, Hashable
+from functools import partial
+from typing import Any
+
+from ..runtime.conversation import Conversation
+from ..runtime.toolbox import BaseToolbox
+from . import importing_for
+from ._calls import Call
+from ._conversations import Conversations, with_context
+
+with importing_for("fastmcp"):
+    from fastmcp import Context
+    from fastmcp.server.dependencies import get_context
+    from fastmcp.tools.base import InputRequiredToolResult, Tool, ToolResult
+    from mcp import types
+    from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+    from pydantic import Field
+
+    from ._mcp_calls import Answerer, access_token, user_key
+
+
+class _ContractTool(Tool):
+    answer: Callable[[dict[str, Any]], Awaitable[ToolResult]] = Field(exclude=True)
+
+    async def run(self, arguments: dict[str, Any]) -> ToolResult:
+        return await self.answer(arguments)
+
+
+def tools(
+    box: BaseToolbox,
+    *,
+    conversation: Callable[[Context], Conversation] | None = None,
+    host_approves: bool = False,
+) -> list[Tool]:
+    """`conversation` gives the one that a request belongs to."""
+    answerer = Answerer(box, host_approves=host_approves)
+    clients = Conversations(box)
+
+    def conversation_for(tool: str, context: Context) -> Conversation:
+        if conversation:
+            return conversation(context)
+        client = _client(context)
+        if client is None and box.catalog.entries[tool].after:
+            raise RuntimeError(
+                f"`{tool}` uses `after`, but this HTTP request does not say which "
+                "conversation it belongs to. Authenticate the clients, or pass "
+                "`conversation=` to `tools`."
+            )
+        return clients[client]
+
+    async def answer(tool: str, arguments: dict[str, Any]) -> ToolResult:
+        context = get_context()
+        chat = with_context(conversation_for(tool, context), context)
+        request = context.request_context
+        result = await answerer.answer(
+            Call(chat, tool, arguments, None, "mcp"),
+            request.session if request else None,
+            request.request_id if request else None,
+            context.request_state,
+            context.input_responses,
+        )
+        if isinstance(result, types.InputRequiredResult):
+            return InputRequiredToolResult(result)
+        return ToolResult.from_mcp_result(types.CallToolResult.model_validate(result))
+
+    return [
+        _ContractTool(
+            name=listed.name,
+            description=listed.description,
+            parameters=listed.input_schema,
+            output_schema=listed.output_schema,
+            annotations=listed.annotations,
+            answer=partial(answer, listed.name),
+        )
+        for listed in map(types.Tool.model_validate, box.definitions("mcp"))
+    ]
+
+
+def _client(context: Context) -> Hashable | None:
+    """What tells this client from the others. None if nothing does."""
+    request = context.request_context
+    if request is None:
+        return None
+    http = request.request
+    user = user_key(access_token(http))
+    if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        return user if http else "the process's one client"
+    in_session = http is None or "mcp-session-id" in http.headers
+    return (user, context.session_id) if in_session else user

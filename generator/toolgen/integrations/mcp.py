@@ -1,0 +1,136 @@
+"""A toolbox as an MCP server, in the revisions 2026-07-28 and 2025-11-25."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from inspect import isawaitable
+from typing import Any, NamedTuple, TypeAlias, cast
+
+from ..runtime.conversation import Conversation
+from ..runtime.jsontext import MAX_BYTES
+from ..runtime.toolbox import BaseToolbox
+from . import importing_for
+from ._calls import Call
+from ._conversations import Conversations
+from ._stdio import claim_stdio
+
+with importing_for("mcp"):
+    from mcp import types
+    from mcp.server import Server, ServerRequestContext
+    from mcp.server.auth.provider import TokenVerifier
+    from mcp.server.auth.settings import AuthSettings
+    from mcp.server.stdio import stdio_server
+    from mcp.server.transport_security import TransportSecuritySettings
+    from starlette.applications import Starlette
+
+    from ._mcp_calls import Answerer, access_token, user_key
+
+Request: TypeAlias = ServerRequestContext[Any]
+#: Gives the conversation that a request belongs to.
+Supplier: TypeAlias = Callable[[Request], Conversation | Awaitable[Conversation]]
+
+_LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+
+
+class UnsafeServerError(ValueError):
+    """The server would be open to others, or could not keep its clients apart."""
+
+
+class Auth(NamedTuple):
+    """The SDK's bearer authentication, which checks nothing without both parts."""
+
+    settings: AuthSettings
+    verifier: TokenVerifier
+
+
+def run_stdio(
+    box: BaseToolbox,
+    *,
+    conversation: Supplier | None = None,
+    host_approves: bool = False,
+) -> None:
+    """Serve the one client on standard input and output, until it leaves."""
+    chat = box.conversation()
+    server = _server(box, conversation or (lambda request: chat), host_approves)
+    wire = cast(Any, claim_stdio())
+
+    async def serve() -> None:
+        async with stdio_server(wire, wire) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    asyncio.run(serve())
+
+
+def http_app(
+    box: BaseToolbox,
+    *,
+    conversation: Supplier | None = None,
+    host_approves: bool = False,
+    auth: Auth | None = None,
+    allowed_hosts: Sequence[str] = (),
+) -> Starlette:
+    """An ASGI application that serves Streamable HTTP at /mcp.
+
+    It answers only requests addressed to loopback, to the resource that `auth` names,
+    or to one of `allowed_hosts`.
+    """
+    if box.uses_after and not (conversation or auth):
+        raise UnsafeServerError(
+            "These tools use `after`, but an HTTP request does not say which "
+            "conversation it belongs to. Authenticate the clients (--auth), so that each "
+            "user has one, or supply it with a function of the request (--conversation)."
+        )
+    resource = auth and auth.settings.resource_server_url
+    own_name = [resource.host] if resource and resource.host else []
+    server = _server(box, conversation or _by_user(box), host_approves)
+    return server.streamable_http_app(
+        transport_security=_accepting([*_LOOPBACK_NAMES, *own_name, *allowed_hosts]),
+        auth=auth.settings if auth else None,
+        token_verifier=auth.verifier if auth else None,
+        # With room to spare, so that the model is told of arguments that are too large.
+        max_request_body_size=2 * MAX_BYTES,
+    )
+
+
+def _accepting(names: Sequence[str]) -> TransportSecuritySettings:
+    hosts = [host for name in names for host in (name, f"{name}:*")]
+    origins = [f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")]
+    return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+
+
+def _by_user(box: BaseToolbox) -> Supplier:
+    users = Conversations(box)
+
+    def supply(request: Request) -> Conversation:
+        token = access_token(request.request)
+        return users[user_key(token)].using(context=token)
+
+    return supply
+
+
+def _server(box: BaseToolbox, supply: Supplier, host_approves: bool) -> Server[Any]:
+    answerer = Answerer(box, host_approves=host_approves)
+    tools = [types.Tool.model_validate(tool) for tool in box.definitions("mcp")]
+    schemas = {tool.name: tool.input_schema for tool in tools}
+
+    async def list_tools(request: Request, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(request: Request, params: types.CallToolRequestParams) -> Any:
+        supplied = supply(request)
+        chat = await supplied if isawaitable(supplied) else supplied
+        # A request's id is no call id: every client counts from one.
+        call = Call(chat, params.name, params.arguments, None, "mcp")
+        return await answerer.answer(
+            call,
+            request.session,
+            request.request_id,
+            params.request_state,
+            params.input_responses,
+        )
+
+    return Server(
+        box.catalog.package,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        get_tool_input_schema=schemas.get,
+    )

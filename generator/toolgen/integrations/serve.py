@@ -1,0 +1,184 @@
+"""The command that runs the MCP server: `toolgen serve`, or this module with `python -m`."""
+
+import ipaddress
+import socket
+from collections.abc import Container
+from pkgutil import resolve_name
+from typing import Any
+
+from ..runtime.loading import LoadError, load_conversation
+from . import importing_for
+
+with importing_for("mcp"):
+    import click  # comes with the SDK
+
+
+class _CannotServe(click.ClickException):
+    exit_code = 2
+
+
+@click.command("serve")
+@click.argument("toolbox", metavar="MODULE:TOOLBOX")
+@click.option(
+    "--host-approves",
+    is_flag=True,
+    help="Do not ask before a destructive call: the client's host already has.",
+)
+@click.option(
+    "--conversation",
+    metavar="MODULE:FUNCTION",
+    help="Takes a request, and returns the conversation that it belongs to.",
+)
+@click.option("--http", is_flag=True, help="Serve Streamable HTTP in place of stdio.")
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 takes any free port.",
+)
+@click.option(
+    "--auth",
+    metavar="MODULE:VALUE",
+    help="A pair of the SDK's AuthSettings and a TokenVerifier.",
+)
+@click.option(
+    "--no-auth",
+    is_flag=True,
+    help="Listen beyond loopback although anyone who connects can call the tools.",
+)
+@click.option(
+    "--allow-host",
+    "allowed_hosts",
+    metavar="NAME",
+    multiple=True,
+    help="Also accept this name in the Host and Origin headers.",
+)
+def command(
+    toolbox: str, host_approves: bool, conversation: str | None, http: bool, **web: Any
+) -> None:
+    """Serve a toolbox over MCP."""
+    if not http:
+        _refuse_given(web)
+    try:
+        if http:
+            _serve_http(toolbox, conversation, host_approves, **web)
+        else:
+            _serve_stdio(toolbox, conversation, host_approves)
+    except (LoadError, ModuleNotFoundError) as error:
+        raise _CannotServe(str(error)) from error
+
+
+def _refuse_given(http_options: Container[str | None]) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(str(option.name))
+        if option.name in http_options and source != click.core.ParameterSource.DEFAULT:
+            raise click.UsageError(f"{option.opts[0]} needs --http.")
+
+
+def _serve_stdio(toolbox: str, conversation: str | None, host_approves: bool) -> None:
+    from ._stdio import claim_stdio
+    from .mcp import run_stdio
+
+    claim_stdio()  # before the application is imported, which may print
+    chat = load_conversation(toolbox)
+    supply = _function(conversation) or (lambda request: chat)
+    run_stdio(chat.toolbox, conversation=supply, host_approves=host_approves)
+
+
+def _serve_http(
+    toolbox: str,
+    conversation: str | None,
+    host_approves: bool,
+    *,
+    host: str,
+    port: int,
+    auth: str | None,
+    no_auth: bool,
+    allowed_hosts: tuple[str, ...],
+) -> None:
+    from .mcp import UnsafeServerError, http_app
+
+    chat = load_conversation(toolbox)
+    if chat.context is not None or chat.approver is not chat.toolbox.approver:
+        raise _CannotServe(
+            f"{toolbox} is one conversation, which HTTP clients must not share. "
+            "Name the toolbox, and give each client its own with --conversation."
+        )
+    try:
+        app = http_app(
+            chat.toolbox,
+            conversation=_function(conversation),
+            host_approves=host_approves,
+            auth=_auth(auth),
+            allowed_hosts=[_in_url(host), *allowed_hosts],
+        )
+    except UnsafeServerError as error:
+        raise _CannotServe(str(error)) from error
+    listener = _listener(host, port, beyond_loopback=bool(auth) or no_auth)
+    url = f"http://{_in_url(host)}:{listener.getsockname()[1]}/mcp"
+    click.echo(f"Serving {toolbox} at {url}", err=True)
+
+    import uvicorn
+
+    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _listener(host: str, port: int, *, beyond_loopback: bool) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        if not (beyond_loopback or ipaddress.ip_address(address[0]).is_loopback):
+            raise _CannotServe(
+                f"On {host}, anyone who can reach this machine could call the tools. "
+                "Authenticate them with --auth, or accept that with --no-auth."
+            )
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        raise _CannotServe(f"Cannot listen on {host}:{port}: {error}") from error
+    # Connections inherit it. asyncio sets it only on the sockets that it creates.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def _function(reference: str | None) -> Any:
+    if reference is None:
+        return None
+    if not callable(found := _named(reference)):
+        raise LoadError(f"{reference} is not a function.")
+    return found
+
+
+def _auth(reference: str | None) -> Any:
+    from mcp.server.auth.settings import AuthSettings
+
+    from .mcp import Auth
+
+    if reference is None:
+        return None
+    match _named(reference):
+        case (AuthSettings() as settings, verifier) if hasattr(
+            verifier, "verify_token"
+        ):
+            return Auth(settings, verifier)
+    raise LoadError(f"{reference} is not a pair of AuthSettings and a TokenVerifier.")
+
+
+def _named(reference: str) -> Any:
+    try:
+        return resolve_name(reference)
+    except Exception as error:
+        raise LoadError(
+            f"Cannot load {reference}: {type(error).__name__}: {error}"
+        ) from error
+
+
+if __name__ == "__main__":
+    command()
