@@ -42,6 +42,38 @@ class Auth(NamedTuple):
     verifier: TokenVerifier
 
 
+def create_server(
+    box: BaseToolbox, *, conversation: Supplier, host_approves: bool = False
+) -> Server[Any]:
+    """The SDK's low-level server, for a transport of the application's own."""
+    answerer = Answerer(box, host_approves=host_approves)
+    tools = [types.Tool.model_validate(tool) for tool in box.definitions("mcp")]
+    schemas = {tool.name: tool.input_schema for tool in tools}
+
+    async def list_tools(request: Request, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(request: Request, params: types.CallToolRequestParams) -> Any:
+        supplied = conversation(request)
+        chat = await supplied if isawaitable(supplied) else supplied
+        # A request's id is no call id: every client counts from one.
+        call = Call(chat, params.name, params.arguments, None, "mcp")
+        return await answerer.answer(
+            call,
+            request.session,
+            request.request_id,
+            params.request_state,
+            params.input_responses,
+        )
+
+    return Server(
+        box.catalog.package,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        get_tool_input_schema=schemas.get,
+    )
+
+
 def run_stdio(
     box: BaseToolbox,
     *,
@@ -50,7 +82,8 @@ def run_stdio(
 ) -> None:
     """Serve the one client on standard input and output, until it leaves."""
     chat = box.conversation()
-    server = _server(box, conversation or (lambda request: chat), host_approves)
+    supply = conversation or (lambda request: chat)
+    server = create_server(box, conversation=supply, host_approves=host_approves)
     wire = cast(Any, claim_stdio())
 
     async def serve() -> None:
@@ -81,7 +114,8 @@ def http_app(
         )
     resource = auth and auth.settings.resource_server_url
     own_name = [resource.host] if resource and resource.host else []
-    server = _server(box, conversation or _by_user(box), host_approves)
+    supply = conversation or _by_user(box)
+    server = create_server(box, conversation=supply, host_approves=host_approves)
     return server.streamable_http_app(
         transport_security=_accepting([*_LOOPBACK_NAMES, *own_name, *allowed_hosts]),
         auth=auth.settings if auth else None,
@@ -105,32 +139,3 @@ def _by_user(box: BaseToolbox) -> Supplier:
         return users[user_key(token)].using(context=token)
 
     return supply
-
-
-def _server(box: BaseToolbox, supply: Supplier, host_approves: bool) -> Server[Any]:
-    answerer = Answerer(box, host_approves=host_approves)
-    tools = [types.Tool.model_validate(tool) for tool in box.definitions("mcp")]
-    schemas = {tool.name: tool.input_schema for tool in tools}
-
-    async def list_tools(request: Request, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=tools)
-
-    async def call_tool(request: Request, params: types.CallToolRequestParams) -> Any:
-        supplied = supply(request)
-        chat = await supplied if isawaitable(supplied) else supplied
-        # A request's id is no call id: every client counts from one.
-        call = Call(chat, params.name, params.arguments, None, "mcp")
-        return await answerer.answer(
-            call,
-            request.session,
-            request.request_id,
-            params.request_state,
-            params.input_responses,
-        )
-
-    return Server(
-        box.catalog.package,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-        get_tool_input_schema=schemas.get,
-    )
