@@ -1,0 +1,60 @@
+"""The geometry of a tool's rates over time. Coordinates are percentages."""
+
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from toolgen.report.summary import Period, ToolReport
+
+_TICKS = 5
+#: A period in which this share of calls fails gets the strip's full colour.
+_FULL_HEAT = 0.4
+
+
+class Axis(NamedTuple):
+    """The time axis, which all of a report's charts share."""
+
+    start: datetime
+    step: timedelta
+    periods: int
+
+    @classmethod
+    def spanning(cls, tools: list[ToolReport], seconds: int) -> "Axis":
+        start = min(tool.periods[0].start for tool in tools)
+        last = max(tool.periods[-1].start for tool in tools)
+        step = timedelta(seconds=seconds)
+        return cls(start, step, (last - start) // step + 1)
+
+    @property
+    def period_width(self) -> float:
+        return round(100 / self.periods, 2)
+
+    def x(self, time: datetime) -> float:
+        return round((time - self.start) / self.step / self.periods * 100, 2)
+
+    def label(self, time: datetime) -> str:
+        if self.step < timedelta(minutes=1):
+            return f"{time.astimezone(UTC):%H:%M:%S}"
+        clock = " %H:%M" if self.step < timedelta(days=1) else ""
+        return time.astimezone(UTC).strftime(f"%b %d{clock}")
+
+    def ticks(self) -> list[datetime]:
+        stride = -(-self.periods // _TICKS)
+        # Short of the right edge, which leaves each label its room.
+        indexes = range(0, self.periods - stride * 3 // 4, stride)
+        return [self.start + index * self.step for index in indexes]
+
+    def line(self, periods: list[Period], rate: str) -> str:
+        """An SVG path. It breaks where there were no calls; a lone period is a dot."""
+        path, previous = "", None
+        for period in periods:
+            x = self.x(period.start + self.step / 2)
+            point = f"{x:g} {100 - 100 * getattr(period, rate):.1f}"
+            joined = previous is not None and period.start - previous == self.step
+            path += f"L{point}" if joined else f"M{point}h0"
+            previous = period.start
+        return path
+
+
+def heat(period: Period) -> float:
+    """From 0 to 1, as more of the period's calls fail."""
+    return round(min((1 - period.success_rate) / _FULL_HEAT, 1), 2)

@@ -1,0 +1,206 @@
+"""The report as plain data. `--format json` prints it as it is."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
+from itertools import accumulate
+from typing import get_args
+
+from msgspec import Struct
+
+from toolgen.report.counting import Census, Counts, Revision, ToolHistory
+from toolgen.report.diagnoses import Diagnosis, diagnose
+from toolgen.report.reading import Reader, SkippedLine
+from toolgen.report.timeline import Timeline
+from toolgen.runtime.outcome import Status
+from toolgen.runtime.stats import UNKNOWN_TOOL, Latency
+
+#: How many fields, invented names and flag reasons are listed.
+_TOP = 10
+
+
+class Rates(Struct):
+    calls: int
+    success_rate: float
+    rejection_rate: float
+    fault_rate: float
+
+
+class Period(Rates):
+    start: datetime
+
+
+class ContractReport(Rates):
+    fingerprint: str
+    first_call: datetime
+    last_call: datetime
+
+
+class FieldCount(Struct):
+    path: str
+    #: The problem's code, or the kind of repair.
+    cause: str
+    calls: int
+
+
+class Caller(Struct):
+    source: str | None
+    provider: str | None
+    calls: int
+    last_call: datetime
+    last_conversation: str
+
+
+class Deprecation(Struct):
+    notice: str
+    callers: list[Caller]
+
+
+class ToolReport(Rates):
+    tool: str
+    diagnoses: list[Diagnosis]
+    by_status: dict[str, int]
+    by_code: dict[str, int]
+    #: The status that goes with each code.
+    codes_by_status: dict[str, dict[str, int]]
+    rejected_fields: list[FieldCount]
+    retried: int
+    recovered: int
+    recovery_rate: float | None
+    repairs: int
+    repaired_fields: list[FieldCount]
+    flagged: int
+    flag_reasons: dict[str, int]
+    latency: Latency
+    argument_tokens: int
+    result_tokens: int
+    invented_names: dict[str, int]
+    deprecated: Deprecation | None
+    contracts: list[ContractReport]
+    #: Only the periods that had calls.
+    periods: list[Period]
+
+    @property
+    def tokens(self) -> int:
+        return self.argument_tokens + self.result_tokens
+
+    @property
+    def trouble(self) -> float:
+        """The share of calls that failed or proved wrong."""
+        return (self.calls - self.by_status["ok"] + self.flagged) / self.calls
+
+
+class Report(Struct):
+    #: Worst first. Invented names share the last entry.
+    tools: list[ToolReport]
+    #: None without calls, like the two times.
+    total: Rates | None
+    first_call: datetime | None
+    last_call: datetime | None
+    period_seconds: int
+    unmatched_flags: int
+    skipped_lines: int
+    first_skipped: list[SkippedLine]
+
+    @property
+    def known_tools(self) -> list[ToolReport]:
+        return [tool for tool in self.tools if tool.tool != UNKNOWN_TOOL]
+
+
+def summarize(census: Census, reader: Reader) -> Report:
+    tools = [_tool(name, past, census.timeline) for name, past in census.tools.items()]
+    tools.sort(key=lambda t: (t.tool == UNKNOWN_TOOL, -t.trouble, -t.calls, t.tool))
+    revisions = [r for past in census.tools.values() for r in past.revisions.values()]
+    total = Counts(sum((revision.counts.ends for revision in revisions), Counter()))
+    return Report(
+        tools=tools,
+        total=Rates(*_rates(total)) if tools else None,
+        first_call=min((revision.first for revision in revisions), default=None),
+        last_call=max((revision.last for revision in revisions), default=None),
+        period_seconds=census.timeline.width,
+        unmatched_flags=census.unmatched_flags,
+        skipped_lines=reader.skipped,
+        first_skipped=reader.first_skipped,
+    )
+
+
+def _tool(name: str, history: ToolHistory, timeline: Timeline) -> ToolReport:
+    revisions = sorted(history.revisions.values(), key=lambda revision: revision.first)
+    counts = sum((revision.counts for revision in revisions), Counts())
+    return ToolReport(
+        *_rates(counts),
+        tool=name,
+        diagnoses=diagnose(revisions),
+        by_status={status: counts.with_status(status) for status in get_args(Status)},
+        by_code=dict(counts.codes().most_common()),
+        codes_by_status={
+            status: dict(codes.most_common())
+            for status in get_args(Status)
+            if (codes := counts.codes(status))
+        },
+        rejected_fields=_top_fields(counts.problems),
+        retried=counts.retried,
+        recovered=counts.recovered,
+        recovery_rate=counts.recovered / counts.retried if counts.retried else None,
+        repairs=counts.repairs,
+        repaired_fields=_top_fields(counts.repaired),
+        flagged=counts.flagged,
+        flag_reasons=dict(counts.flag_reasons.most_common(_TOP)),
+        latency=_latency(counts.durations),
+        argument_tokens=counts.argument_tokens,
+        result_tokens=counts.result_tokens,
+        invented_names=dict(counts.invented_names.most_common(_TOP)),
+        deprecated=_deprecation(history),
+        contracts=_contracts(revisions),
+        periods=_periods(name, timeline),
+    )
+
+
+def _rates(counts: Counts) -> tuple[int, float, float, float]:
+    calls = counts.calls
+    successes, faults = counts.with_status("ok"), counts.with_status("fault")
+    return calls, successes / calls, counts.rejections / calls, faults / calls
+
+
+def _top_fields(counter: Counter[tuple[str, str]]) -> list[FieldCount]:
+    return [FieldCount(*key, calls) for key, calls in counter.most_common(_TOP)]
+
+
+def _latency(durations: Counter[float]) -> Latency:
+    """Percentiles by nearest rank."""
+    ordered = sorted(durations)
+    ranks = [*accumulate(durations[seconds] for seconds in ordered)]
+    calls = ranks[-1]
+    p50, p95, p99 = (ordered[bisect_left(ranks, calls * p / 100)] for p in (50, 95, 99))
+    mean = sum(seconds * count for seconds, count in durations.items()) / calls
+    return Latency(mean, p50, p95, p99, ordered[-1])
+
+
+def _deprecation(history: ToolHistory) -> Deprecation | None:
+    if not history.callers:
+        return None
+    busiest = sorted(history.callers.values(), key=lambda caller: -caller[0])
+    newest = max((latest for _, latest in busiest), key=lambda call: call.time)
+    callers = [
+        Caller(latest.source, latest.provider, calls, latest.time, latest.conversation)
+        for calls, latest in busiest
+    ]
+    return Deprecation(newest.notice or "", callers)
+
+
+def _contracts(revisions: list[Revision]) -> list[ContractReport]:
+    return [
+        ContractReport(*_rates(each.counts), each.fingerprint, each.first, each.last)
+        for each in revisions
+        if each.fingerprint
+    ]
+
+
+def _periods(tool: str, timeline: Timeline) -> list[Period]:
+    counts: defaultdict[int, Counts] = defaultdict(Counts)
+    for (period, status, code), calls in timeline.calls[tool].items():
+        counts[period].ends[status, code] = calls
+    return [
+        Period(*_rates(counts[n]), datetime.fromtimestamp(n * timeline.width, UTC))
+        for n in sorted(counts)
+    ]
