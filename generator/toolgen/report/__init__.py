@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from toolgen.report.counting import Census
+from toolgen.report.census import Census
 from toolgen.report.reading import Reader
 from toolgen.report.summary import Report, summarize
 

@@ -4,8 +4,14 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from toolgen.report.summary import Period, ToolReport
+from toolgen.report.timeline import EPOCH
 
-_TICKS = 5
+_MAX_TICKS = 6
+_STRIDES = (
+    *(timedelta(seconds=seconds) for seconds in (1, 5, 15, 30)),
+    *(timedelta(minutes=minutes) for minutes in (1, 2, 5, 15, 30)),
+    *(timedelta(hours=hours) for hours in (1, 2, 3, 6, 12, 24)),
+)
 #: A period in which this share of calls fails gets the strip's full colour.
 _FULL_HEAT = 0.4
 
@@ -38,10 +44,13 @@ class Axis(NamedTuple):
         return time.astimezone(UTC).strftime(f"%b %d{clock}")
 
     def ticks(self) -> list[datetime]:
-        stride = -(-self.periods // _TICKS)
-        # Short of the right edge, which leaves each label its room.
-        indexes = range(0, self.periods - stride * 3 // 4, stride)
-        return [self.start + index * self.step for index in indexes]
+        """A few round times, each with room for its label before the right edge."""
+        span = self.step * self.periods
+        days = timedelta(days=span.days // _MAX_TICKS + 1)
+        stride = next((s for s in _STRIDES if span <= s * _MAX_TICKS), days)
+        first = (EPOCH - self.start) % stride
+        offsets = (first + index * stride for index in range(_MAX_TICKS))
+        return [self.start + offset for offset in offsets if offset < span * 0.85]
 
     def line(self, periods: list[Period], rate: str) -> str:
         """An SVG path. It breaks where there were no calls; a lone period is a dot."""

@@ -1,22 +1,31 @@
 """What is wrong with a tool, and whether its contract or its code has to change."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from math import sqrt
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import pairwise
 
 from msgspec import Struct
 
-from toolgen.report.counting import Counts, Revision
+from toolgen.report.census import Revision
+from toolgen.report.counts import Counts
+from toolgen.report.evidence import Sample, lasting_rise, up_to_the_current
 from toolgen.report.figures import moment, number, percent
 from toolgen.runtime.rejection import MESSAGES
 
-#: Nothing is said of a contract with fewer calls, or of fewer failures of one kind.
-MIN_CALLS = 20
-_MIN_CASES = 5
-#: A rate has to rise by this much to be called a regression.
-_MIN_RISE = 0.03
-#: A contract was withdrawn once it has been silent for this many of its usual gaps.
-_SILENT_GAPS = 20
+#: The rates that are watched for a rise, and where to look if the contract is the same.
+_RATES: list[tuple[str, Callable[[Counts], Sample], str]] = [
+    (
+        "rejection rate",
+        lambda counts: Sample(counts.rejections, counts.calls),
+        "Look for a new model or prompt at that time.",
+    ),
+    (
+        "rate of errors and faults",
+        lambda counts: Sample(counts.with_status("error", "fault"), counts.calls),
+        "Look for a deployment at that time, or trouble in a service that it calls.",
+    ),
+]
 _MAX_FIELDS = 3
 
 #: The fix for each code that is the application's doing.
@@ -43,15 +52,18 @@ class Diagnosis(Struct, frozen=True):
     path: str | None = None
 
 
-def diagnose(revisions: Iterable[Revision]) -> list[Diagnosis]:
+def diagnose(
+    revisions: Sequence[Revision], periods: Mapping[datetime, Counts]
+) -> list[Diagnosis]:
     """Judges the contract in use, so that what has been mended is not reported."""
-    history = _up_to_the_current(revisions)
+    history = up_to_the_current(revisions)
     if not history:
         return []
     counts = history[-1].counts
     rejections = [*_unclear_fields(counts), *_unmet_preconditions(counts)]
     return [
         *_regressions(history),
+        *_sudden_rises(revisions, periods),
         *_faults(counts),
         *_loose_validation(counts),
         *(rejections or _scattered_rejections(counts)),
@@ -60,72 +72,56 @@ def diagnose(revisions: Iterable[Revision]) -> list[Diagnosis]:
     ]
 
 
-def _up_to_the_current(revisions: Iterable[Revision]) -> list[Revision]:
-    """The contracts with enough calls, oldest first, less any that were rolled back."""
-    history = [r for r in revisions if r.fingerprint and r.counts.calls >= MIN_CALLS]
-    history.sort(key=lambda revision: revision.first)
-    while history and _withdrawn(history[-1], history):
-        history.pop()
-    return history
+def _share(sample: Sample, noun: str = "calls") -> str:
+    cases, calls = map(number, sample)
+    return f"{percent(sample.rate)} of {noun} ({cases} of {calls})"
 
 
-def _withdrawn(revision: Revision, history: Sequence[Revision]) -> bool:
-    silence = max(other.last for other in history) - revision.last
-    usual_gap = (revision.last - revision.first) / revision.counts.calls
-    return silence > usual_gap * _SILENT_GAPS
+def _rose(name: str, before: Sample, after: Sample) -> str:
+    return f"The {name} rose from {percent(before.rate)} to {percent(after.rate)}"
 
 
-def _interval(cases: int, calls: int) -> tuple[float, float]:
-    """Wilson's 95% interval for the rate behind a count."""
-    z = 1.96
-    centre = cases + z**2 / 2
-    spread = z * sqrt(cases * (calls - cases) / calls + z**2 / 4)
-    return (centre - spread) / (calls + z**2), (centre + spread) / (calls + z**2)
-
-
-def _surely_above(limit: float, cases: int, calls: int) -> bool:
-    return cases >= _MIN_CASES and _interval(min(cases, calls), calls)[0] > limit
-
-
-def _share(cases: int, total: int, noun: str = "calls") -> str:
-    return f"{percent(cases / total)} of {noun} ({number(cases)} of {number(total)})"
-
-
-def _commonest(counter: Counter[str]) -> str:
-    return counter.most_common(1)[0][0] if counter else ""
+def _commonest(counter: Counter[str]) -> str | None:
+    return max(counter, key=counter.__getitem__, default=None)
 
 
 def _regressions(history: Sequence[Revision]) -> Iterator[Diagnosis]:
-    rates: dict[str, Callable[[Counts], int]] = {
-        "rejection rate": lambda counts: counts.rejections,
-        "rate of errors and faults": lambda c: c.with_status("error", "fault"),
-    }
-    now = history[-1].counts
-    for name, cases in rates.items():
-        for index in reversed(range(len(history) - 1)):
-            good, changed = history[index : index + 2]
-            then = good.counts
-            was, has_become = cases(then) / then.calls, cases(now) / now.calls
-            ceiling = _interval(cases(then), then.calls)[1]
-            if has_become - was >= _MIN_RISE and _surely_above(
-                ceiling, cases(now), now.calls
-            ):
+    for name, sample, _ in _RATES:
+        now = sample(history[-1].counts)
+        for good, changed in reversed([*pairwise(history)]):
+            if now.rose_from(sample(good.counts)):
                 yield Diagnosis(
                     "regression",
-                    f"The {name} rose from {percent(was)} to {percent(has_become)} when "
-                    f"the contract changed from `{good.fingerprint}` to "
-                    f"`{changed.fingerprint}`, on {moment(changed.first)} UTC.",
+                    f"{_rose(name, sample(good.counts), now)} when the contract changed "
+                    f"from `{good.fingerprint}` to `{changed.fingerprint}`, on "
+                    f"{moment(changed.first)} UTC.",
                     "Review that change to the contract, or roll it back.",
                 )
                 break
 
 
+def _sudden_rises(
+    revisions: Sequence[Revision], periods: Mapping[datetime, Counts]
+) -> Iterator[Diagnosis]:
+    """An outage of an hour would vanish in the average of a week."""
+    *earlier, _ = sorted(revision.last for revision in revisions)
+    starts = [start for start in periods if not earlier or start > earlier[-1]]
+    for name, sample, hint in _RATES:
+        if rise := lasting_rise([sample(periods[start]) for start in starts]):
+            yield Diagnosis(
+                "sudden-rise",
+                f"{_rose(name, rise.before, rise.after)} around "
+                f"{moment(starts[rise.onset])} UTC, with no change to the contract.",
+                hint,
+            )
+
+
 def _faults(counts: Counts) -> Iterator[Diagnosis]:
-    faults = counts.with_status("fault")
-    if _surely_above(0.02, faults, counts.calls):
+    faults = Sample(counts.with_status("fault"), counts.calls)
+    if faults.surely_above(0.02):
         yield Diagnosis(
             "faulty-implementation",
-            f"The implementation fails {_share(faults, counts.calls)}, most often with "
+            f"The implementation fails {_share(faults)}, most often with "
             f"`{_commonest(counts.codes('fault'))}`.",
             "Read the tracebacks on the `toolgen` logger. Declare a failure that is "
             "expected under `errors`.",
@@ -133,12 +129,12 @@ def _faults(counts: Counts) -> Iterator[Diagnosis]:
 
 
 def _loose_validation(counts: Counts) -> Iterator[Diagnosis]:
-    successes = counts.with_status("ok")
-    if successes >= MIN_CALLS and _surely_above(0.02, counts.flagged, successes):
+    flagged = Sample(counts.flagged, counts.with_status("ok"))
+    if flagged.surely_above(0.02):
         yield Diagnosis(
             "loose-validation",
-            f"Validation is too loose: {_share(counts.flagged, successes, 'successes')} "
-            "were later flagged as wrong.",
+            f"Validation is too loose: {_share(flagged, 'successes')} were later "
+            "flagged as wrong.",
             "Add the bound, enum or precondition that would have rejected those calls.",
         )
 
@@ -149,12 +145,13 @@ def _unclear_fields(counts: Counts) -> Iterator[Diagnosis]:
         if path and code in MESSAGES:
             codes[path][code] = cases
     for path in sorted(codes, key=lambda path: -codes[path].total())[:_MAX_FIELDS]:
-        cases, code = codes[path].total(), _commonest(codes[path])
-        if _surely_above(0.05, cases, counts.calls):
+        rejected = Sample(codes[path].total(), counts.calls)
+        [(code, _)] = codes[path].most_common(1)
+        if rejected.surely_above(0.05):
             yield Diagnosis(
                 "unclear-field",
-                f"The contract is unclear at `{path}`: {_share(cases, counts.calls)} are "
-                f"rejected there, most often with `{code}`.",
+                f"The contract is unclear at `{path}`: {_share(rejected)} are rejected "
+                f"there, most often with `{code}`.",
                 _FIELD_FIXES.get(code, _ANY_FIELD_FIX),
                 path,
             )
@@ -162,31 +159,33 @@ def _unclear_fields(counts: Counts) -> Iterator[Diagnosis]:
 
 def _unmet_preconditions(counts: Counts) -> Iterator[Diagnosis]:
     for code, cases in counts.codes("rejected").most_common():
-        if code not in MESSAGES and _surely_above(0.05, cases, counts.calls):
+        rejected = Sample(cases, counts.calls)
+        if code not in MESSAGES and rejected.surely_above(0.05):
             yield Diagnosis(
                 "unmet-precondition",
-                f"The precondition `{code}` rejects {_share(cases, counts.calls)}.",
+                f"The precondition `{code}` rejects {_share(rejected)}.",
                 "Say in its description, or in `use_when`, how the model can meet it.",
             )
 
 
 def _scattered_rejections(counts: Counts) -> Iterator[Diagnosis]:
-    if _surely_above(0.15, counts.rejections, counts.calls):
+    rejected = Sample(counts.rejections, counts.calls)
+    if rejected.surely_above(0.15):
         yield Diagnosis(
             "hard-to-call",
-            f"The contract is hard to satisfy: {_share(counts.rejections, counts.calls)} "
-            "are rejected, at no one field.",
+            f"The contract is hard to satisfy: {_share(rejected)} are rejected, and no "
+            "one field is to blame.",
             "Flatten the schema, split the tool, or send its strict definition.",
         )
 
 
 def _declared_errors(counts: Counts) -> Iterator[Diagnosis]:
-    errors = counts.with_status("error")
-    if _surely_above(0.25, errors, counts.calls):
+    errors = Sample(counts.with_status("error"), counts.calls)
+    if errors.surely_above(0.25):
         yield Diagnosis(
             "frequent-errors",
-            f"{_share(errors, counts.calls)} are valid and still end in an error, most "
-            f"often `{_commonest(counts.codes('error'))}`.",
+            f"{_share(errors)} are valid and still end in an error, most often "
+            f"`{_commonest(counts.codes('error'))}`.",
             "Say in `use_when` when the tool does not apply, or add a precondition.",
         )
 
@@ -194,6 +193,6 @@ def _declared_errors(counts: Counts) -> Iterator[Diagnosis]:
 def _setup_faults(counts: Counts) -> Iterator[Diagnosis]:
     codes = counts.codes()
     for code, fix in _SETUP_FIXES.items():
-        if _surely_above(0.05, codes[code], counts.calls):
-            message = f"{_share(codes[code], counts.calls)} end in `{code}`."
-            yield Diagnosis("setup", message, fix)
+        ended = Sample(codes[code], counts.calls)
+        if ended.surely_above(0.05):
+            yield Diagnosis("setup", f"{_share(ended)} end in `{code}`.", fix)

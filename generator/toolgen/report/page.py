@@ -9,7 +9,7 @@ from markupsafe import Markup
 from toolgen.emit.templates import template_folder
 from toolgen.findings import CannotRunError, printable
 from toolgen.report import charts, figures
-from toolgen.report.diagnoses import MIN_CALLS
+from toolgen.report.evidence import MIN_CALLS
 from toolgen.report.summary import Report
 from toolgen.report.terminal import omissions
 

@@ -1,14 +1,15 @@
 """The report as plain data. `--format json` prints it as it is."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from datetime import UTC, datetime
+from collections import Counter
+from datetime import datetime
 from itertools import accumulate
 from typing import get_args
 
 from msgspec import Struct
 
-from toolgen.report.counting import Census, Counts, Revision, ToolHistory
+from toolgen.report.census import Census, Revision, ToolHistory
+from toolgen.report.counts import Counts
 from toolgen.report.diagnoses import Diagnosis, diagnose
 from toolgen.report.reading import Reader, SkippedLine
 from toolgen.report.timeline import Timeline
@@ -36,6 +37,12 @@ class ContractReport(Rates):
     last_call: datetime
 
 
+class Failure(Struct):
+    status: str
+    code: str
+    calls: int
+
+
 class FieldCount(Struct):
     path: str
     #: The problem's code, or the kind of repair.
@@ -61,8 +68,7 @@ class ToolReport(Rates):
     diagnoses: list[Diagnosis]
     by_status: dict[str, int]
     by_code: dict[str, int]
-    #: The status that goes with each code.
-    codes_by_status: dict[str, dict[str, int]]
+    failures: list[Failure]
     rejected_fields: list[FieldCount]
     retried: int
     recovered: int
@@ -117,7 +123,7 @@ def summarize(census: Census, reader: Reader) -> Report:
         total=Rates(*_rates(total)) if tools else None,
         first_call=min((revision.first for revision in revisions), default=None),
         last_call=max((revision.last for revision in revisions), default=None),
-        period_seconds=census.timeline.width,
+        period_seconds=int(census.timeline.width.total_seconds()),
         unmatched_flags=census.unmatched_flags,
         skipped_lines=reader.skipped,
         first_skipped=reader.first_skipped,
@@ -127,17 +133,18 @@ def summarize(census: Census, reader: Reader) -> Report:
 def _tool(name: str, history: ToolHistory, timeline: Timeline) -> ToolReport:
     revisions = sorted(history.revisions.values(), key=lambda revision: revision.first)
     counts = sum((revision.counts for revision in revisions), Counts())
+    periods = timeline.periods(name)
     return ToolReport(
         *_rates(counts),
         tool=name,
-        diagnoses=diagnose(revisions),
+        diagnoses=diagnose(revisions, periods),
         by_status={status: counts.with_status(status) for status in get_args(Status)},
         by_code=dict(counts.codes().most_common()),
-        codes_by_status={
-            status: dict(codes.most_common())
-            for status in get_args(Status)
-            if (codes := counts.codes(status))
-        },
+        failures=[
+            Failure(status, code, calls)
+            for (status, code), calls in counts.ends.most_common()
+            if code
+        ],
         rejected_fields=_top_fields(counts.problems),
         retried=counts.retried,
         recovered=counts.recovered,
@@ -152,7 +159,7 @@ def _tool(name: str, history: ToolHistory, timeline: Timeline) -> ToolReport:
         invented_names=dict(counts.invented_names.most_common(_TOP)),
         deprecated=_deprecation(history),
         contracts=_contracts(revisions),
-        periods=_periods(name, timeline),
+        periods=[Period(*_rates(each), start) for start, each in periods.items()],
     )
 
 
@@ -193,14 +200,4 @@ def _contracts(revisions: list[Revision]) -> list[ContractReport]:
         ContractReport(*_rates(each.counts), each.fingerprint, each.first, each.last)
         for each in revisions
         if each.fingerprint
-    ]
-
-
-def _periods(tool: str, timeline: Timeline) -> list[Period]:
-    counts: defaultdict[int, Counts] = defaultdict(Counts)
-    for (period, status, code), calls in timeline.calls[tool].items():
-        counts[period].ends[status, code] = calls
-    return [
-        Period(*_rates(counts[n]), datetime.fromtimestamp(n * timeline.width, UTC))
-        for n in sorted(counts)
     ]

@@ -1,6 +1,7 @@
 """The limits that a pipeline holds each tool to."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -47,7 +48,9 @@ class Thresholds(NamedTuple):
 
 def parse_rate(text: str) -> float:
     """A share, written as `0.95` or `95%`."""
-    rate = float(f"{text[:-1]}e-2" if text.endswith("%") else text)
-    if not 0 <= rate <= 1:
-        raise ValueError(f"{text!r} is not a rate. Write it as 0.95 or as 95%.")
-    return rate
+    with suppress(ValueError):
+        # Dividing by 100 could round differently from the rate that it is compared to.
+        rate = float(text.replace("%", "e-2"))
+        if 0 <= rate <= 1:
+            return rate
+    raise ValueError(f"{text!r} is not a rate. Write it as 0.95 or as 95%.")

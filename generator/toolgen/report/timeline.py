@@ -1,61 +1,59 @@
 """Calls by period, in constant space: the periods widen as the log's span grows."""
 
-from collections import Counter, defaultdict
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from itertools import chain, count
-from math import inf
 
+from toolgen.report.counts import Counts, Ends
 from toolgen.runtime.logformat import CallLine
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
 _MAX_PERIODS = 96
-_MINUTE, _HOUR, _DAY = 60, 3600, 86400
-#: In seconds. Each divides the next, so that periods merge exactly.
+#: Each divides the next, so that periods merge exactly. Whole days follow.
 _WIDTHS = (
-    1,
-    5,
-    15,
-    _MINUTE,
-    5 * _MINUTE,
-    15 * _MINUTE,
-    _HOUR,
-    3 * _HOUR,
-    6 * _HOUR,
-    12 * _HOUR,
+    *(timedelta(seconds=seconds) for seconds in (1, 5, 15)),
+    *(timedelta(minutes=minutes) for minutes in (1, 5, 15)),
+    *(timedelta(hours=hours) for hours in (1, 3, 6, 12)),
 )
 
 
 class Timeline:
-    """Period N begins N times `width` seconds after the epoch."""
+    """Period N begins N times `width` after the epoch."""
 
     def __init__(self) -> None:
-        self._widths = chain(_WIDTHS, (_DAY * 2**step for step in count()))
+        self._widths = chain(_WIDTHS, (timedelta(days=2**step) for step in count()))
         self.width = next(self._widths)
-        #: Each tool's calls by period, status and code.
-        self.calls: defaultdict[str, Counter[tuple[int, str, str | None]]] = (
-            defaultdict(Counter)
-        )
-        self._first, self._last = inf, -inf
+        self._tools: dict[str, defaultdict[int, Ends]] = {}
+        self._span: list[CallLine] = []
 
     def add(self, tool: str, calls: Sequence[CallLine]) -> None:
-        times = [call.time.timestamp() for call in calls]
-        self._first, self._last = min(self._first, *times), max(self._last, *times)
-        while len(self.periods) > _MAX_PERIODS:
+        """The calls are in order of time."""
+        known = sorted([*self._span, calls[0], calls[-1]], key=lambda call: call.time)
+        first, last = self._span = [known[0], known[-1]]
+        while self._period(last) - self._period(first) >= _MAX_PERIODS:
             self._widen()
-        width = self.width
-        self.calls[tool].update(
-            [
-                (int(time // width), call.status, call.code)
-                for time, call in zip(times, calls, strict=True)
-            ]
-        )
+        periods = self._tools.setdefault(tool, defaultdict(Ends))
+        start = 0
+        while start < len(calls):
+            period = self._period(calls[start])
+            end = bisect_right(calls, period, start, key=self._period)
+            periods[period].update([(c.status, c.code) for c in calls[start:end]])
+            start = end
 
-    @property
-    def periods(self) -> range:
-        return range(int(self._first // self.width), int(self._last // self.width) + 1)
+    def periods(self, tool: str) -> dict[datetime, Counts]:
+        """How the calls ended in each period that had any, by its start, in order."""
+        periods = self._tools[tool]
+        return {EPOCH + n * self.width: Counts(periods[n]) for n in sorted(periods)}
+
+    def _period(self, call: CallLine) -> int:
+        return (call.time - EPOCH) // self.width
 
     def _widen(self) -> None:
         narrow, self.width = self.width, next(self._widths)
-        for tool, calls in self.calls.items():
-            merged = self.calls[tool] = Counter()
-            for (period, status, code), number in calls.items():
-                merged[period * narrow // self.width, status, code] += number
+        for tool, periods in self._tools.items():
+            merged = self._tools[tool] = defaultdict(Ends)
+            for period, ends in periods.items():
+                merged[period * narrow // self.width].update(ends)

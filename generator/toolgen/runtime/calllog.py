@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from .jsontext import UnreadableError, encode
-from .logformat import VERSION, CallLine, FlagLine, Line
+from .logformat import VERSION, CallLine, CallLineWithValues, FlagLine, Line
 from .outcome import Flag, Outcome
 from .redaction import bounded, encodable, problem_fields, repaired_fields
 from .rejection import clip
@@ -61,8 +61,11 @@ class CallLog:
             source=self._source,
         )
         if self._values:
-            line.arguments = encodable(clip(sent, _MAX_VALUE))
-            line.result = encodable(clip(outcome.text, _MAX_VALUE))
+            line = CallLineWithValues(
+                **msgspec.structs.asdict(line),
+                arguments=encodable(clip(sent, _MAX_VALUE)),
+                result=encodable(clip(outcome.text, _MAX_VALUE)),
+            )
         self._append(line)
 
     def flag(self, flag: Flag) -> None:

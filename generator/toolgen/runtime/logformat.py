@@ -46,9 +46,14 @@ class CallLine(_Line, tag="call"):
     notice: str | None = None
     #: What the application calls itself.
     source: str | None = None
-    #: The text that the model sent and the text that it read, if they were asked for.
-    arguments: str | None = None
-    result: str | None = None
+
+
+class CallLineWithValues(CallLine, tag="call", kw_only=True):
+    """A report reads it as a `CallLine`, and so never holds the values."""
+
+    #: The text that the model sent, and the text that it read.
+    arguments: str
+    result: str
 
 
 class FlagLine(_Line, tag="flag"):

@@ -11,7 +11,7 @@ from .outcome import Outcome
 from .providers import provider_named
 from .providers.lowering import safe_names
 from .rejection import MAX_PROBLEMS, clip
-from .sites import Site
+from .sites import Schema, Site
 
 #: Stands for an index, and for a key that is data.
 ANY_STEP = "*"
@@ -84,7 +84,8 @@ def _is_a_guessed_name(site: Site, key: str) -> bool:
 def _schema(name: str, provider: str | None) -> tuple[Site, dict[str, str]]:
     """A tool's arguments, and the contract's spelling of the keys that were renamed."""
     catalog: Catalog = import_module("..catalog", __package__).CATALOG
-    schema = catalog.tool(name).input
+    # Of another package's tool, no key is known to be safe.
+    schema = catalog.tool(name).input if name in catalog.entries else Schema({})
     renamed = (
         safe_names(schema.document, provider_named(provider).plain) if provider else {}
     )
