@@ -41,8 +41,9 @@ def test_a_log_of_version_1_is_read_whole(project):
         (LINE.replace(b'"ok"', b'"fine"'), "$.status"),
         (LINE.replace(b"0.01", b"-1"), "$.duration"),
         (LINE.replace(b':00Z"', b':00"'), "$.time"),
+        (LINE.replace(b"2026-03", b"0001-01"), "$.time"),
     ],
-    ids=range(12),
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_line_is_named_and_not_fatal(project, bad, reason):
     (project.root / "calls.jsonl").write_bytes(LINE + bad.rstrip() + b"\n" + LINE)

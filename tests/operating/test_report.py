@@ -207,7 +207,7 @@ def test_memory_does_not_grow_with_invented_names(project):
         assert found.tools[0].invented_names["usual"] == len(names) // 9
         return most
 
-    assert peak(range(45_000)) < peak(range(18_000)) * 1.2
+    assert peak(range(18_000)) < peak(range(4_500)) * 1.2
 
 
 def test_figures_are_never_rounded_to_a_falsehood():

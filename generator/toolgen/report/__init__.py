@@ -17,8 +17,8 @@ def read_report(
     since: datetime | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Report:
-    reader = Reader(logs)
-    return summarize(Census(reader.batches(since, progress)), reader)
+    reader = Reader(logs, progress)
+    return summarize(Census(reader.lines(since)), reader)
 
 
 def parse_since(text: str) -> datetime:

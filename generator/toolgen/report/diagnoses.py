@@ -8,21 +8,21 @@ from itertools import pairwise
 from msgspec import Struct
 
 from toolgen.report.census import Revision
-from toolgen.report.counts import Counts
+from toolgen.report.counts import Endings
 from toolgen.report.evidence import Sample, lasting_rise, up_to_the_current
 from toolgen.report.figures import moment, number, percent
 from toolgen.runtime.rejection import MESSAGES
 
 #: The rates that are watched for a rise, and where to look if the contract is the same.
-_RATES: list[tuple[str, Callable[[Counts], Sample], str]] = [
+_RATES: list[tuple[str, Callable[[Endings], Sample], str]] = [
     (
         "rejection rate",
-        lambda counts: Sample(counts.rejections, counts.calls),
+        lambda ended: Sample(ended.rejections, ended.calls),
         "Look for a new model or prompt at that time.",
     ),
     (
         "rate of errors and faults",
-        lambda counts: Sample(counts.with_status("error", "fault"), counts.calls),
+        lambda ended: Sample(ended.with_status("error", "fault"), ended.calls),
         "Look for a deployment at that time, or trouble in a service that it calls.",
     ),
 ]
@@ -53,22 +53,22 @@ class Diagnosis(Struct, frozen=True):
 
 
 def diagnose(
-    revisions: Sequence[Revision], periods: Mapping[datetime, Counts]
+    revisions: Sequence[Revision], periods: Mapping[datetime, Endings]
 ) -> list[Diagnosis]:
     """Judges the contract in use, so that what has been mended is not reported."""
     history = up_to_the_current(revisions)
     if not history:
         return []
-    counts = history[-1].counts
-    rejections = [*_unclear_fields(counts), *_unmet_preconditions(counts)]
+    contract = history[-1]
+    rejections = [*_unclear_fields(contract), *_unmet_preconditions(contract)]
     return [
         *_regressions(history),
         *_sudden_rises(revisions, periods),
-        *_faults(counts),
-        *_loose_validation(counts),
-        *(rejections or _scattered_rejections(counts)),
-        *_declared_errors(counts),
-        *_setup_faults(counts),
+        *_faults(contract),
+        *_loose_validation(contract),
+        *(rejections or _scattered_rejections(contract)),
+        *_declared_errors(contract),
+        *_setup_faults(contract),
     ]
 
 
@@ -87,12 +87,12 @@ def _commonest(counter: Counter[str]) -> str | None:
 
 def _regressions(history: Sequence[Revision]) -> Iterator[Diagnosis]:
     for name, sample, _ in _RATES:
-        now = sample(history[-1].counts)
+        now = sample(history[-1])
         for good, changed in reversed([*pairwise(history)]):
-            if now.rose_from(sample(good.counts)):
+            if now.rose_from(sample(good)):
                 yield Diagnosis(
                     "regression",
-                    f"{_rose(name, sample(good.counts), now)} when the contract changed "
+                    f"{_rose(name, sample(good), now)} when the contract changed "
                     f"from `{good.fingerprint}` to `{changed.fingerprint}`, on "
                     f"{moment(changed.first)} UTC.",
                     "Review that change to the contract, or roll it back.",
@@ -101,7 +101,7 @@ def _regressions(history: Sequence[Revision]) -> Iterator[Diagnosis]:
 
 
 def _sudden_rises(
-    revisions: Sequence[Revision], periods: Mapping[datetime, Counts]
+    revisions: Sequence[Revision], periods: Mapping[datetime, Endings]
 ) -> Iterator[Diagnosis]:
     """An outage of an hour would vanish in the average of a week."""
     *earlier, _ = sorted(revision.last for revision in revisions)
@@ -116,20 +116,20 @@ def _sudden_rises(
             )
 
 
-def _faults(counts: Counts) -> Iterator[Diagnosis]:
-    faults = Sample(counts.with_status("fault"), counts.calls)
+def _faults(contract: Revision) -> Iterator[Diagnosis]:
+    faults = Sample(contract.with_status("fault"), contract.calls)
     if faults.surely_above(0.02):
         yield Diagnosis(
             "faulty-implementation",
             f"The implementation fails {_share(faults)}, most often with "
-            f"`{_commonest(counts.codes('fault'))}`.",
+            f"`{_commonest(contract.codes('fault'))}`.",
             "Read the tracebacks on the `toolgen` logger. Declare a failure that is "
             "expected under `errors`.",
         )
 
 
-def _loose_validation(counts: Counts) -> Iterator[Diagnosis]:
-    flagged = Sample(counts.flagged, counts.with_status("ok"))
+def _loose_validation(contract: Revision) -> Iterator[Diagnosis]:
+    flagged = Sample(contract.flagged, contract.with_status("ok"))
     if flagged.surely_above(0.02):
         yield Diagnosis(
             "loose-validation",
@@ -139,13 +139,13 @@ def _loose_validation(counts: Counts) -> Iterator[Diagnosis]:
         )
 
 
-def _unclear_fields(counts: Counts) -> Iterator[Diagnosis]:
+def _unclear_fields(contract: Revision) -> Iterator[Diagnosis]:
     codes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for (path, code), cases in counts.problems.items():
+    for (path, code), cases in contract.problems.items():
         if path and code in MESSAGES:
             codes[path][code] = cases
     for path in sorted(codes, key=lambda path: -codes[path].total())[:_MAX_FIELDS]:
-        rejected = Sample(codes[path].total(), counts.calls)
+        rejected = Sample(codes[path].total(), contract.calls)
         [(code, _)] = codes[path].most_common(1)
         if rejected.surely_above(0.05):
             yield Diagnosis(
@@ -157,9 +157,9 @@ def _unclear_fields(counts: Counts) -> Iterator[Diagnosis]:
             )
 
 
-def _unmet_preconditions(counts: Counts) -> Iterator[Diagnosis]:
-    for code, cases in counts.codes("rejected").most_common():
-        rejected = Sample(cases, counts.calls)
+def _unmet_preconditions(contract: Revision) -> Iterator[Diagnosis]:
+    for code, cases in contract.codes("rejected").most_common():
+        rejected = Sample(cases, contract.calls)
         if code not in MESSAGES and rejected.surely_above(0.05):
             yield Diagnosis(
                 "unmet-precondition",
@@ -168,8 +168,8 @@ def _unmet_preconditions(counts: Counts) -> Iterator[Diagnosis]:
             )
 
 
-def _scattered_rejections(counts: Counts) -> Iterator[Diagnosis]:
-    rejected = Sample(counts.rejections, counts.calls)
+def _scattered_rejections(contract: Revision) -> Iterator[Diagnosis]:
+    rejected = Sample(contract.rejections, contract.calls)
     if rejected.surely_above(0.15):
         yield Diagnosis(
             "hard-to-call",
@@ -179,20 +179,20 @@ def _scattered_rejections(counts: Counts) -> Iterator[Diagnosis]:
         )
 
 
-def _declared_errors(counts: Counts) -> Iterator[Diagnosis]:
-    errors = Sample(counts.with_status("error"), counts.calls)
+def _declared_errors(contract: Revision) -> Iterator[Diagnosis]:
+    errors = Sample(contract.with_status("error"), contract.calls)
     if errors.surely_above(0.25):
         yield Diagnosis(
             "frequent-errors",
             f"{_share(errors)} are valid and still end in an error, most often "
-            f"`{_commonest(counts.codes('error'))}`.",
+            f"`{_commonest(contract.codes('error'))}`.",
             "Say in `use_when` when the tool does not apply, or add a precondition.",
         )
 
 
-def _setup_faults(counts: Counts) -> Iterator[Diagnosis]:
-    codes = counts.codes()
+def _setup_faults(contract: Revision) -> Iterator[Diagnosis]:
+    codes = contract.codes()
     for code, fix in _SETUP_FIXES.items():
-        ended = Sample(codes[code], counts.calls)
+        ended = Sample(codes[code], contract.calls)
         if ended.surely_above(0.05):
             yield Diagnosis("setup", f"{_share(ended)} end in `{code}`.", fix)

@@ -83,7 +83,7 @@ def _pooled(one: Sample, other: Sample) -> Sample:
 
 def up_to_the_current(revisions: Iterable[Revision]) -> list[Revision]:
     """The contracts with enough calls, oldest first, less any that were rolled back."""
-    history = [r for r in revisions if r.fingerprint and r.counts.calls >= MIN_CALLS]
+    history = [r for r in revisions if r.fingerprint and r.calls >= MIN_CALLS]
     history.sort(key=lambda revision: revision.first)
     while history and _withdrawn(history[-1], history):
         history.pop()
@@ -93,5 +93,5 @@ def up_to_the_current(revisions: Iterable[Revision]) -> list[Revision]:
 def _withdrawn(revision: Revision, history: Sequence[Revision]) -> bool:
     """A straggler from an old process is no rollback, and nor is a quiet canary."""
     silence = max(other.recent[0] for other in history) - revision.last
-    usual_gap = (revision.last - revision.first) / revision.counts.calls
+    usual_gap = (revision.last - revision.first) / revision.calls
     return silence > usual_gap * _SILENT_GAPS

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime
 from itertools import accumulate
 from typing import get_args
@@ -9,7 +10,7 @@ from typing import get_args
 from msgspec import Struct
 
 from toolgen.report.census import Census, Revision, ToolHistory
-from toolgen.report.counts import Counts
+from toolgen.report.counts import Endings
 from toolgen.report.diagnoses import Diagnosis, diagnose
 from toolgen.report.reading import Reader, SkippedLine
 from toolgen.report.timeline import Timeline
@@ -117,10 +118,9 @@ def summarize(census: Census, reader: Reader) -> Report:
     tools = [_tool(name, past, census.timeline) for name, past in census.tools.items()]
     tools.sort(key=lambda t: (t.tool == UNKNOWN_TOOL, -t.trouble, -t.calls, t.tool))
     revisions = [r for past in census.tools.values() for r in past.revisions.values()]
-    total = Counts(sum((revision.counts.ends for revision in revisions), Counter()))
     return Report(
         tools=tools,
-        total=Rates(*_rates(total)) if tools else None,
+        total=Rates(*_rates(_together(revisions))) if tools else None,
         first_call=min((revision.first for revision in revisions), default=None),
         last_call=max((revision.last for revision in revisions), default=None),
         period_seconds=int(census.timeline.width.total_seconds()),
@@ -132,48 +132,58 @@ def summarize(census: Census, reader: Reader) -> Report:
 
 def _tool(name: str, history: ToolHistory, timeline: Timeline) -> ToolReport:
     revisions = sorted(history.revisions.values(), key=lambda revision: revision.first)
-    counts = sum((revision.counts for revision in revisions), Counts())
+    endings = _together(revisions)
+    problems = sum(
+        (revision.problems for revision in revisions), Counter[tuple[str, str]]()
+    )
     periods = timeline.periods(name)
     return ToolReport(
-        *_rates(counts),
+        *_rates(endings),
         tool=name,
         diagnoses=diagnose(revisions, periods),
-        by_status={status: counts.with_status(status) for status in get_args(Status)},
-        by_code=dict(counts.codes().most_common()),
+        by_status={status: endings.with_status(status) for status in get_args(Status)},
+        by_code=dict(endings.codes().most_common()),
         failures=[
             Failure(status, code, calls)
-            for (status, code), calls in counts.ends.most_common()
+            for (status, code), calls in Counter(endings.ends).most_common()
             if code
         ],
-        rejected_fields=_top_fields(counts.problems),
-        retried=counts.retried,
-        recovered=counts.recovered,
-        recovery_rate=counts.recovered / counts.retried if counts.retried else None,
-        repairs=counts.repairs,
-        repaired_fields=_top_fields(counts.repaired),
-        flagged=counts.flagged,
-        flag_reasons=dict(counts.flag_reasons.most_common(_TOP)),
-        latency=_latency(counts.durations),
-        argument_tokens=counts.argument_tokens,
-        result_tokens=counts.result_tokens,
-        invented_names=dict(counts.invented_names.most_common(_TOP)),
+        rejected_fields=_top_fields(problems),
+        retried=history.retried,
+        recovered=history.recovered,
+        recovery_rate=history.recovered / history.retried if history.retried else None,
+        repairs=history.repairs,
+        repaired_fields=_top_fields(history.repaired),
+        flagged=sum(revision.flagged for revision in revisions),
+        flag_reasons=dict(history.flag_reasons.most_common(_TOP)),
+        latency=_latency(history.durations),
+        argument_tokens=history.argument_tokens,
+        result_tokens=history.result_tokens,
+        invented_names=dict(history.invented_names.most_common(_TOP)),
         deprecated=_deprecation(history),
         contracts=_contracts(revisions),
         periods=[Period(*_rates(each), start) for start, each in periods.items()],
     )
 
 
-def _rates(counts: Counts) -> tuple[int, float, float, float]:
-    calls = counts.calls
-    successes, faults = counts.with_status("ok"), counts.with_status("fault")
-    return calls, successes / calls, counts.rejections / calls, faults / calls
+def _together(revisions: list[Revision]) -> Endings:
+    endings = Endings()
+    for revision in revisions:
+        endings.merge(revision)
+    return endings
+
+
+def _rates(endings: Endings) -> tuple[int, float, float, float]:
+    calls = endings.calls
+    successes, faults = endings.with_status("ok"), endings.with_status("fault")
+    return calls, successes / calls, endings.rejections / calls, faults / calls
 
 
 def _top_fields(counter: Counter[tuple[str, str]]) -> list[FieldCount]:
     return [FieldCount(*key, calls) for key, calls in counter.most_common(_TOP)]
 
 
-def _latency(durations: Counter[float]) -> Latency:
+def _latency(durations: Mapping[float, int]) -> Latency:
     """Percentiles by nearest rank."""
     ordered = sorted(durations)
     ranks = [*accumulate(durations[seconds] for seconds in ordered)]
@@ -197,7 +207,7 @@ def _deprecation(history: ToolHistory) -> Deprecation | None:
 
 def _contracts(revisions: list[Revision]) -> list[ContractReport]:
     return [
-        ContractReport(*_rates(each.counts), each.fingerprint, each.first, each.last)
+        ContractReport(*_rates(each), each.fingerprint, each.first, each.last)
         for each in revisions
         if each.fingerprint
     ]

@@ -1,12 +1,11 @@
 """Calls by period, in constant space: the periods widen as the log's span grows."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import chain, count
+from typing import TypeAlias
 
-from toolgen.report.counts import Counts, Ends
+from toolgen.report.counts import Endings
 from toolgen.runtime.logformat import CallLine
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -19,6 +18,8 @@ _WIDTHS = (
     *(timedelta(hours=hours) for hours in (1, 3, 6, 12)),
 )
 
+_ByTool: TypeAlias = defaultdict[str, Endings]
+
 
 class Timeline:
     """Period N begins N times `width` after the epoch."""
@@ -26,34 +27,41 @@ class Timeline:
     def __init__(self) -> None:
         self._widths = chain(_WIDTHS, (timedelta(days=2**step) for step in count()))
         self.width = next(self._widths)
-        self._tools: dict[str, defaultdict[int, Ends]] = {}
-        self._span: list[CallLine] = []
+        self._periods: defaultdict[int, _ByTool] = defaultdict(
+            lambda: defaultdict(Endings)
+        )
+        #: The period of the latest call, which is nearly always the next call's too.
+        self._start = self._end = EPOCH
+        self._current: _ByTool = defaultdict(Endings)
 
-    def add(self, tool: str, calls: Sequence[CallLine]) -> None:
-        """The calls are in order of time."""
-        known = sorted([*self._span, calls[0], calls[-1]], key=lambda call: call.time)
-        first, last = self._span = [known[0], known[-1]]
-        while self._period(last) - self._period(first) >= _MAX_PERIODS:
+    def add(self, tool: str, call: CallLine) -> None:
+        if not self._start <= call.time < self._end:
+            self._move_to(call.time)
+        self._current[tool].ends[call.status, call.code] += 1
+
+    def periods(self, tool: str) -> dict[datetime, Endings]:
+        """The periods in which the tool had calls, by their starts, in order."""
+        return {
+            EPOCH + period * self.width: by_tool[tool]
+            for period, by_tool in sorted(self._periods.items())
+            if tool in by_tool
+        }
+
+    def _move_to(self, time: datetime) -> None:
+        while (period := (time - EPOCH) // self.width) not in self._periods:
+            known = [period, *self._periods]
+            if max(known) - min(known) < _MAX_PERIODS:
+                break
             self._widen()
-        periods = self._tools.setdefault(tool, defaultdict(Ends))
-        start = 0
-        while start < len(calls):
-            period = self._period(calls[start])
-            end = bisect_right(calls, period, start, key=self._period)
-            periods[period].update([(c.status, c.code) for c in calls[start:end]])
-            start = end
-
-    def periods(self, tool: str) -> dict[datetime, Counts]:
-        """How the calls ended in each period that had any, by its start, in order."""
-        periods = self._tools[tool]
-        return {EPOCH + n * self.width: Counts(periods[n]) for n in sorted(periods)}
-
-    def _period(self, call: CallLine) -> int:
-        return (call.time - EPOCH) // self.width
+        self._current = self._periods[period]
+        self._start = EPOCH + period * self.width
+        self._end = self._start + self.width
 
     def _widen(self) -> None:
         narrow, self.width = self.width, next(self._widths)
-        for tool, periods in self._tools.items():
-            merged = self._tools[tool] = defaultdict(Ends)
-            for period, ends in periods.items():
-                merged[period * narrow // self.width].update(ends)
+        periods = [*self._periods.items()]
+        self._periods.clear()
+        for period, by_tool in periods:
+            merged = self._periods[period * narrow // self.width]
+            for tool, endings in by_tool.items():
+                merged[tool].merge(endings)
