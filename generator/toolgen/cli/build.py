@@ -20,8 +20,11 @@ _RUNTIME_LIBRARIES = "msgspec, jiter and jsonschema-rs"
 @click.option(
     "--check", is_flag=True, help="Write nothing; fail if the output is stale."
 )
+@click.option("--watch", is_flag=True, help="Build again whenever a contract is saved.")
 @format_option()
-def command(specs: Path, out: Path | None, check: bool, output_format: str) -> None:
+def command(
+    specs: Path, out: Path | None, check: bool, watch: bool, output_format: str
+) -> None:
     """Generate the package for the contracts in SPECS."""
 
     def run() -> bool:
@@ -33,7 +36,11 @@ def command(specs: Path, out: Path | None, check: bool, output_format: str) -> N
         say(_summary(result, settings.out), output_format)
         return not any_at(result.findings)
 
-    if not run():
+    if watch:
+        from toolgen.build.watch import watch_and_run
+
+        watch_and_run(specs, run, lambda message: say(message, output_format))
+    elif not run():
         raise SystemExit(1)
 
 

@@ -1,0 +1,80 @@
+"""A whole call of an async tool that does nothing, in each framework."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Iterator
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import agents
+import fastmcp
+from agents.tool_context import ToolContext
+from mcp.server import MCPServer
+
+from benchmarks.harness import Row, fastest
+from benchmarks.packages import built
+
+_CALLS = 1000
+_ARGUMENTS = {
+    "city": "Lisbon",
+    "days": 3,
+    "metric": True,
+    "threshold": 0.5,
+    "language": "pt",
+}
+_TYPES = {str: "string", int: "integer", bool: "boolean", float: "number"}
+_SCHEMA = {
+    "type": "object",
+    "required": [*_ARGUMENTS],
+    "properties": {
+        key: {"type": _TYPES[type(value)]} for key, value in _ARGUMENTS.items()
+    },
+}
+
+
+async def forecast(
+    city: str, days: int, metric: bool, threshold: float, language: str
+) -> str:
+    """Does nothing."""
+    return "done"
+
+
+async def _handler(args: Any, ctx: Any) -> str:
+    return "done"
+
+
+def measure(folder: Path) -> Iterator[Row]:
+    text = json.dumps(_ARGUMENTS)
+    chat = (
+        built(folder, {"forecast": _SCHEMA})
+        .Toolbox(SimpleNamespace(forecast=_handler))
+        .conversation()
+    )
+    agents.set_tracing_disabled(True)
+    tool = agents.function_tool(forecast)
+    context = ToolContext(
+        None, tool_name="forecast", tool_call_id="c", tool_arguments=text
+    )
+    sdk, fast = MCPServer("peer"), fastmcp.FastMCP("peer")
+    sdk.tool()(forecast)
+    fast.tool(forecast)
+    contenders: dict[str, Callable[[], Awaitable[Any]]] = {
+        "toolgen": lambda: chat.acall("forecast", text),
+        "openai-agents `on_invoke_tool`": lambda: tool.on_invoke_tool(context, text),
+        "MCP SDK `call_tool`": lambda: sdk.call_tool("forecast", _ARGUMENTS),
+        "FastMCP `call_tool`": lambda: fast.call_tool("forecast", _ARGUMENTS),
+    }
+
+    async def repeat(call: Callable[[], Awaitable[Any]]) -> None:
+        for _ in range(_CALLS):
+            result = await call()
+        assert "done" in str(result), result
+
+    with asyncio.Runner() as runner:
+        jobs = [
+            lambda call=call: runner.run(repeat(call)) for call in contenders.values()
+        ]
+        ours, *others = (seconds / _CALLS for seconds in fastest(*jobs, rounds=20))
+    for peer, theirs in zip([*contenders][1:], others, strict=True):
+        yield Row("`await chat.acall`, five fields", ours, peer, theirs)
