@@ -68,6 +68,14 @@ def test_other_troubles(kinds, failures, expected):
     assert kinds(timed(calls(100, *failures))) == [expected]
 
 
+def test_a_misnamed_field_is_one_trouble(project):
+    paths = {"/q": "unknown_argument", "/query": "missing_argument"}
+    lines = calls(100, (30, rejected("/q", "unknown_argument") | {"paths": paths}))
+    [found] = tools(project, lines)["search"]["diagnoses"]
+    assert found["path"] == "/query"
+    assert found["hint"].startswith("The model sends `/q`.")
+
+
 def test_nothing_is_said_of_too_few_calls(kinds):
     assert kinds(calls(19, (19, rejected()))) == []
     assert kinds(calls(20, (20, rejected()))) == ["unclear-field"]
@@ -111,6 +119,7 @@ def test_an_outage_is_found_while_it_lasts(project, kinds):
     assert outage["kind"] == "sudden-rise"
     assert "around 2026-03-05 03:00 UTC" in outage["message"]
     assert kinds(timed(lines + healthy(600))) == []
+    assert kinds(timed(lines, timedelta(milliseconds=10))) == []
 
 
 def test_chance_alone_gets_no_diagnosis(project):

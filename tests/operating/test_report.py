@@ -29,12 +29,15 @@ def test_rates_are_exact(project):
         (600, rejected("/limit", "out_of_range")),
         (300, rejected("", "truncated_call")),
         (150, rejected("", "tool_retired")),
-        (750, FAULT),
+        (150, FAULT),
+        (600, {"status": "error", "code": "not_found"}),
         (60, {"repairs": 2, "repaired": {"/limit": "parsed_string"}}),
     )
     search = tools(project, timed(lines))["search"]
-    rates = [search[f"{name}_rate"] for name in ("success", "rejection", "fault")]
-    assert (search["calls"], rates) == (12_000, [0.75, 0.15, 0.0625])
+    rates = [
+        search[f"{name}_rate"] for name in ("success", "rejection", "error", "fault")
+    ]
+    assert (search["calls"], rates) == (12_000, [0.75, 0.15, 0.05, 0.0125])
     assert search["rejected_fields"] == [
         {"path": "/query", "cause": "wrong_type", "calls": 1200},
         {"path": "/limit", "cause": "out_of_range", "calls": 600},
@@ -60,7 +63,7 @@ def test_the_worst_tool_is_first_and_invented_names_last(project):
     assert found["(unknown)"]["invented_names"] == {"serch": 2, "find": 1}
     table = project.run("report", "calls.jsonl").stdout.splitlines()[3:8]
     assert [row.split()[0] for row in table] == [*found]
-    assert table[0].split()[1:5] == ["10", "50.0%", "0%", "50.0%"]
+    assert table[0].split()[1:6] == ["10", "50.0%", "0%", "0%", "50.0%"]
 
 
 def test_recovery_follows_a_conversation_across_files(project):

@@ -67,9 +67,9 @@ class ToolHistory:
         self.durations[call.duration] += 1
         self.argument_tokens += call.argument_tokens
         self.result_tokens += call.result_tokens
-        if call.repaired:
+        if call.repairs:
             self.repairs += call.repairs
-            count_common(self.repaired, *call.repaired.items())
+            count_common(self.repaired, *(call.repaired or {}).items())
         if call.notice:
             self._note_caller(call)
         if call.fingerprint is None:

@@ -12,8 +12,6 @@ _STRIDES = (
     *(timedelta(minutes=minutes) for minutes in (1, 2, 5, 15, 30)),
     *(timedelta(hours=hours) for hours in (1, 2, 3, 6, 12, 24)),
 )
-#: A period in which this share of calls fails gets the strip's full colour.
-_FULL_HEAT = 0.4
 
 
 class Axis(NamedTuple):
@@ -65,5 +63,5 @@ class Axis(NamedTuple):
 
 
 def heat(period: Period) -> float:
-    """From 0 to 1, as more of the period's calls fail."""
-    return round(min((1 - period.success_rate) / _FULL_HEAT, 1), 2)
+    """The share of calls that failed, on a curve that lets a small one show."""
+    return round(float((1 - period.success_rate) ** 0.7), 2)

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import datetime
-from itertools import pairwise
+from datetime import datetime, timedelta
+from itertools import pairwise, permutations
 
 from msgspec import Struct
 
@@ -27,6 +27,8 @@ _RATES: list[tuple[str, Callable[[Endings], Sample], str]] = [
     ),
 ]
 _MAX_FIELDS = 3
+#: In a shorter run, such as an evaluation, a step shows only the order of its cases.
+_MIN_SPAN = timedelta(minutes=10)
 
 #: The fix for each code that is the application's doing.
 _SETUP_FIXES = {
@@ -81,8 +83,8 @@ def _rose(name: str, before: Sample, after: Sample) -> str:
     return f"The {name} rose from {percent(before.rate)} to {percent(after.rate)}"
 
 
-def _commonest(counter: Counter[str]) -> str | None:
-    return max(counter, key=counter.__getitem__, default=None)
+def _commonest(counter: Counter[str]) -> str:
+    return max(counter, key=counter.__getitem__, default="")
 
 
 def _regressions(history: Sequence[Revision]) -> Iterator[Diagnosis]:
@@ -106,6 +108,8 @@ def _sudden_rises(
     """An outage of an hour would vanish in the average of a week."""
     *earlier, _ = sorted(revision.last for revision in revisions)
     starts = [start for start in periods if not earlier or start > earlier[-1]]
+    if not starts or starts[-1] - starts[0] < _MIN_SPAN:
+        return
     for name, sample, hint in _RATES:
         if rise := lasting_rise([sample(periods[start]) for start in starts]):
             yield Diagnosis(
@@ -144,17 +148,36 @@ def _unclear_fields(contract: Revision) -> Iterator[Diagnosis]:
     for (path, code), cases in contract.problems.items():
         if path and code in MESSAGES:
             codes[path][code] = cases
-    for path in sorted(codes, key=lambda path: -codes[path].total())[:_MAX_FIELDS]:
-        rejected = Sample(codes[path].total(), contract.calls)
-        [(code, _)] = codes[path].most_common(1)
-        if rejected.surely_above(0.05):
+    samples = {path: Sample(codes[path].total(), contract.calls) for path in codes}
+    worst = sorted(samples, key=samples.__getitem__, reverse=True)[:_MAX_FIELDS]
+    causes = {p: _commonest(codes[p]) for p in worst if samples[p].surely_above(0.05)}
+    guesses = _guessed_names(causes)
+    for path, code in causes.items():
+        if path in guesses:
+            hint = (
+                f"The model sends `{guesses[path]}`. If it means this field, rename it."
+            )
+        else:
+            hint = _FIELD_FIXES.get(code, _ANY_FIELD_FIX)
+        if path not in guesses.values():
             yield Diagnosis(
                 "unclear-field",
-                f"The contract is unclear at `{path}`: {_share(rejected)} are rejected "
-                f"there, most often with `{code}`.",
-                _FIELD_FIXES.get(code, _ANY_FIELD_FIX),
+                f"The contract is unclear at `{path}`: {_share(samples[path])} are "
+                f"rejected there, most often with `{code}`.",
+                hint,
                 path,
             )
+
+
+def _guessed_names(causes: Mapping[str, str]) -> dict[str, str]:
+    """For a key that is often missing, an unknown one that is often sent beside it."""
+    return {
+        missing: unknown
+        for missing, unknown in permutations(causes, 2)
+        if (causes[missing], causes[unknown])
+        == ("missing_argument", "unknown_argument")
+        and missing.rpartition("/")[0] == unknown.rpartition("/")[0]
+    }
 
 
 def _unmet_preconditions(contract: Revision) -> Iterator[Diagnosis]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
 
 from toolgen.emit.templates import template_folder
 from toolgen.findings import CannotRunError, printable
@@ -41,7 +40,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     shown = (figures.counted, figures.duration, figures.moment, figures.number)
-    for function in (*shown, figures.percent, charts.heat, with_code):
+    for function in (*shown, figures.percent, charts.heat):
         environment.filters[function.__name__] = function
     return environment
 
@@ -49,12 +48,3 @@ def _environment() -> jinja2.Environment:
 def _visible(value: object) -> object:
     """Escaping leaves in the characters that hide or reorder the text around them."""
     return printable(value) if type(value) is str else value
-
-
-def with_code(sentence: str) -> Markup:
-    """With what it quotes in backticks set as code."""
-    pieces = printable(sentence).split("`")
-    return Markup().join(
-        Markup("<code>{}</code>").format(piece) if index % 2 else piece
-        for index, piece in enumerate(pieces)
-    )

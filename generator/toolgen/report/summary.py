@@ -25,6 +25,7 @@ class Rates(Struct):
     calls: int
     success_rate: float
     rejection_rate: float
+    error_rate: float
     fault_rate: float
 
 
@@ -173,10 +174,12 @@ def _together(revisions: list[Revision]) -> Endings:
     return endings
 
 
-def _rates(endings: Endings) -> tuple[int, float, float, float]:
+def _rates(endings: Endings) -> tuple[int, float, float, float, float]:
     calls = endings.calls
-    successes, faults = endings.with_status("ok"), endings.with_status("fault")
-    return calls, successes / calls, endings.rejections / calls, faults / calls
+    success, error, fault = (
+        endings.with_status(s) / calls for s in ("ok", "error", "fault")
+    )
+    return calls, success, endings.rejections / calls, error, fault
 
 
 def _top_fields(counter: Counter[tuple[str, str]]) -> list[FieldCount]:

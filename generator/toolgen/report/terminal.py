@@ -16,10 +16,10 @@ _COLUMNS: dict[str, Callable[[ToolReport], str]] = {
     "calls": lambda tool: number(tool.calls),
     "success": lambda tool: percent(tool.success_rate),
     "rejected": lambda tool: percent(tool.rejection_rate),
+    "errors": lambda tool: percent(tool.error_rate),
     "faults": lambda tool: percent(tool.fault_rate),
     "flagged": lambda tool: number(tool.flagged) if tool.flagged else ABSENT,
     "recovered": lambda tool: percent(tool.recovery_rate),
-    "p50": lambda tool: duration(tool.latency.p50),
     "p95": lambda tool: duration(tool.latency.p95),
     "tokens/call": lambda tool: number(tool.tokens / tool.calls),
 }
