@@ -74,13 +74,12 @@ def _builds(project: Path, size: str) -> Iterator[Row]:
 
 
 def _start_up(project: Path, size: str) -> Row:
-    tool = [
-        *json.loads((project / "generated/catalog.json").read_bytes())["tools"].items()
-    ][0]
+    catalog = json.loads((project / "generated/catalog.json").read_bytes())
+    name, entry = next(iter(catalog["tools"].items()))
     cases = json.loads(
-        (project / f"generated/tests/cases/{tool[1]['module']}.json").read_bytes()
+        (project / f"generated/tests/cases/{entry['module']}.json").read_bytes()
     )
-    call = f"validate({tool[0]!r}, {json.dumps(cases[0]['arguments'])!r})"
+    call = f"validate({name!r}, {json.dumps(cases[0]['arguments'])!r})"
     script = f"from generated import Rejection, validate; assert not isinstance({call}, Rejection)"
     ours = _best((sys.executable, "-c", script), project, rounds=9)
     theirs = _best((sys.executable, "-c", "import peer"), project, rounds=5)

@@ -12,7 +12,7 @@ import msgspec
 from .contract import Contract, Precondition
 from .jsontext import MAX_BYTES, UnreadableError, as_bytes, parse, pointer
 from .rejection import Problem, Rejection, Repair, reject
-from .shortcut import Shortcut, decoder, reader
+from .shortcut import DOUBTS, Shortcut, decoder, long_reader, reader, without_nulls
 from .values import Model, builder, to_json, to_json_text
 
 if TYPE_CHECKING:
@@ -87,12 +87,11 @@ class Tool(Generic[Args]):
         shortcut = self._data.args_shortcut
         if shortcut is None:
             return otherwise
-        schema = self.contract.input_schema
-        decode = decoder(self.args_type, shortcut, schema)
-        required_keys = len(schema.get("required", ()))
-        return reader(
-            _without_nulls(decode) if doubt_nulls else decode, required_keys, otherwise
-        )
+        parts = (self.args_type, shortcut, self.contract.input_schema)
+        decode = decoder(*parts)
+        has_optionals = len(self.args_type.__struct_defaults__) > 0
+        decode = without_nulls(decode) if doubt_nulls and has_optionals else decode
+        return reader(self.args_type, decode, long_reader(*parts), otherwise)
 
     @cached_property
     def read_unrepaired(self) -> Callable[[Any], Args | None]:
@@ -154,7 +153,7 @@ class Tool(Generic[Args]):
         shortcut, schema = self._data.result_shortcut, self.contract.output_schema
         if shortcut is None or schema is None:
             return None
-        return _without_nulls(decoder(self.result_type, shortcut, schema))
+        return without_nulls(decoder(self.result_type, shortcut, schema))
 
     def read_result(self, returned: object) -> Any:
         """What an implementation returned, as the result type. It is never repaired."""
@@ -163,7 +162,7 @@ class Tool(Generic[Args]):
             if self._decode_result and len(text) <= MAX_BYTES:
                 try:
                     return self._decode_result(text)
-                except (ValueError, RecursionError):
+                except DOUBTS:
                     pass
             return self._examine_result(parse(text))
         except UnreadableError as error:
@@ -197,14 +196,3 @@ def _holds(check: Callable[[Args], object], args: Args) -> bool:
         return bool(check(args))
     except Exception:  # noqa: BLE001 - a check that cannot be decided does not hold
         return False
-
-
-def _without_nulls(decode: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """A class reads null as absent, which is a repair that has to be seen."""
-
-    def decode_unless_null(text: Any) -> Any:
-        if ("null" if type(text) is str else b"null") in text:
-            raise ValueError
-        return decode(text)
-
-    return decode_unless_null
