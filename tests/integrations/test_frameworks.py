@@ -4,7 +4,8 @@ import asyncio
 import json
 
 import pytest
-from agents import Agent, Runner, RunState
+from agents import Agent, Runner, RunState, UserError
+from agents.testing import ScriptedModel, function_call
 from pydantic_ai import DeferredToolResults
 from pydantic_ai.messages import ModelMessagesTypeAdapter
 from pydantic_ai.models.test import TestModel
@@ -106,13 +107,56 @@ def test_openai_agents_resumes_a_stored_run_with_a_stored_conversation(new_desk)
     script.verify()
 
 
-def test_openai_agents_runs_no_call_that_was_not_approved(new_desk):
-    box = new_desk()
+def desk_agent(box, script):
     tools = adapter(box, "openai_agents").tools(box)
-    for tool in tools:
-        tool.needs_approval = False
+    return Agent(name="Desk", model=runners.openai_model(script), tools=tools)
+
+
+def test_openai_agents_says_when_a_stored_run_has_lost_its_conversation(new_desk):
+    agent = desk_agent(new_desk(), paid_refund())
+
+    async def pause_and_resume():
+        paused = await Runner.run(agent, "Help.")
+        state = await RunState.from_string(agent, paused.to_state().to_string())
+        state.approve(*state.get_interruptions())
+        await Runner.run(agent, state)
+
+    with pytest.raises(UserError, match="pass `conversation=`"):
+        asyncio.run(pause_and_resume())
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_openai_agents_keeps_a_standing_approval_after_a_handoff(new_desk, streamed):
+    paid = {"refunded_cents": 5}
+    script = Script([OPEN, refund(5, paid, True), refund(5, paid), refunded(10)])
+    desk = desk_agent(new_desk(), script)
+    handoff = ScriptedModel([[function_call("transfer_to_desk", {}, call_id="h")]])
+    front = Agent(name="Front", model=handoff, tools=desk.tools, handoffs=[desk])
+
+    async def run(given):
+        if not streamed:
+            return await Runner.run(front, given)
+        result = Runner.run_streamed(front, given)
+        async for _ in result.stream_events():
+            pass
+        return result
+
+    async def approve_for_good():
+        state = (await run("Help.")).to_state()
+        assert script.decide()
+        state.approve(*state.get_interruptions(), always_approve=True)
+        await run(state)
+
+    asyncio.run(approve_for_good())
+    del script.answers[0]  # the handoff's
+    script.verify()
+
+
+def test_openai_agents_runs_no_call_that_was_not_approved(new_desk):
     script = Script([OPEN, refund(900, "approval_required"), refunded(0)])
-    agent = Agent(name="Desk", model=runners.openai_model(script), tools=tools)
+    agent = desk_agent(new_desk(), script)
+    for tool in agent.tools:
+        tool.needs_approval = False
     asyncio.run(Runner.run(agent, "Help."))
 
     script.verify()

@@ -18,14 +18,14 @@ class Conversations:
     """The one that was unused for longest is forgotten first."""
 
     def __init__(self, box: BaseToolbox) -> None:
-        self._box = box
+        self.box = box
         self._lock = threading.Lock()  # `lru_cache` alone may make two for one key
         self._kept = lru_cache(_MAX_CONVERSATIONS)(lambda key: box.conversation())
 
     def __getitem__(self, key: Hashable) -> Conversation:
         """A key of None names nobody, and gets a new conversation each time."""
         if key is None:
-            return self._box.conversation()
+            return self.box.conversation()
         with self._lock:
             return self._kept(key)
 

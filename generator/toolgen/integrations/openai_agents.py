@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID, uuid4
 
+from ..runtime.binding import Binding
 from ..runtime.conversation import Conversation
 from ..runtime.outcome import Outcome
 from ..runtime.toolbox import BaseToolbox
@@ -13,10 +14,11 @@ from ._calls import Call
 from ._conversations import Conversations, with_context
 
 with importing_for("openai-agents"):
-    from agents import FunctionTool, RunContextWrapper, Tool
+    from agents import FunctionTool, RunContextWrapper, Tool, UserError
     from agents.tool_context import ToolContext
 
 _DIALECT = "openai-responses"
+_NOTES = "_toolgen"
 
 
 def tools(
@@ -27,26 +29,45 @@ def tools(
 ) -> list[Tool]:
     """`conversation` takes a run's context. Without it, each run is a conversation."""
     runs = Conversations(box)
-
-    def conversation_for(run: RunContextWrapper[Any]) -> Conversation:
-        chat = conversation(run.context) if conversation else runs[_notes(run).run_id]
-        return with_context(chat, run.context)
-
     definitions = box.definitions(_DIALECT, strict=strict)
-    return [_tool(box, definition, conversation_for) for definition in definitions]
+    return [
+        _Adapter(binding, runs, conversation).tool(definition)
+        for binding, definition in zip(box.offered(), definitions, strict=True)
+    ]
 
 
-def _tool(
-    box: BaseToolbox,
-    definition: dict[str, Any],
-    conversation_for: Callable[[RunContextWrapper[Any]], Conversation],
-) -> FunctionTool:
-    name = definition["name"]
+class _Adapter:
+    def __init__(
+        self,
+        binding: Binding,
+        runs: Conversations,
+        supply: Callable[[Any], Conversation] | None,
+    ) -> None:
+        self._binding, self._runs, self._supply = binding, runs, supply
 
-    async def needs_approval(
-        run: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
+    def tool(self, definition: dict[str, Any]) -> FunctionTool:
+        asks = self._binding.needs_approval and not self._runs.box.approver
+        tool = FunctionTool(
+            definition["name"],
+            definition["description"],
+            definition["parameters"],
+            self._invoke,
+            strict_json_schema=False,
+            needs_approval=self._needs_approval if asks else False,
+        )
+        # Set afterwards: the constructor would rewrite a schema that is strict already.
+        tool.strict_json_schema = definition["strict"]
+        return tool
+
+    def _call(self, run: RunContextWrapper[Any], arguments: Any, call_id: str) -> Call:
+        supply, name = self._supply, self._binding.contract.callable_name
+        chat = supply(run.context) if supply else self._runs[_notes(run).run_id]
+        return Call(with_context(chat, run.context), name, arguments, call_id, _DIALECT)
+
+    async def _needs_approval(
+        self, run: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
-        call = Call(conversation_for(run), name, arguments, call_id, _DIALECT)
+        call = self._call(run, arguments, call_id)
         if not call.needs_asking:
             return False
         checked = await call.acheck()
@@ -54,26 +75,22 @@ def _tool(
             _notes(run).ended[call_id] = checked.text
         return not isinstance(checked, Outcome)
 
-    async def invoke(run: ToolContext[Any], arguments: str) -> str:
+    async def _invoke(self, run: ToolContext[Any], arguments: str) -> str:
+        forgotten = not (self._supply or hasattr(run.usage, _NOTES))
         if text := _notes(run).ended.pop(run.tool_call_id, None):
             return text
-        call = Call(conversation_for(run), name, arguments, run.tool_call_id, _DIALECT)
         approved = run.is_tool_approved(run.qualified_tool_name, run.tool_call_id)
-        return (await call.arun(approved=approved)).text
-
-    binding = box.binding(name)
-    asks = binding and binding.needs_approval and not box.approver
-    tool = FunctionTool(
-        name,
-        definition["description"],
-        definition["parameters"],
-        invoke,
-        strict_json_schema=False,
-        needs_approval=needs_approval if asks else False,
-    )
-    # Set afterwards, since the constructor would rewrite a schema that is strict already.
-    tool.strict_json_schema = definition["strict"]
-    return tool
+        outcome = await self._call(run, arguments, run.tool_call_id).arun(
+            approved=approved
+        )
+        afters = {rule.code for rule in self._binding.afters}
+        # Told of this, the model would ask again, and lose each approval the same way.
+        if approved and forgotten and outcome.code in afters:
+            raise UserError(
+                "A run that is restored from JSON has lost what `after` remembers. Keep "
+                "the conversation's `state()` too, and pass `conversation=` to `tools`."
+            )
+        return outcome.text
 
 
 @dataclass
@@ -85,5 +102,5 @@ class _Notes:
 
 def _notes(run: RunContextWrapper[Any]) -> _Notes:
     """A run has no id. Its `usage` is what all its calls share and a pause carries over."""
-    notes: _Notes = vars(run.usage).setdefault("_toolgen", _Notes())
+    notes: _Notes = vars(run.usage).setdefault(_NOTES, _Notes())
     return notes
