@@ -25,6 +25,13 @@ def tools_of(box, **options):
     return adapter(box, "langchain").tools(box, **options)
 
 
+def opening_then_all_at_once(script, **overrides):
+    yield next(replies_of(script))
+    calls = [call for reply in replies_of(script) for call in reply.tool_calls]
+    yield AIMessage("", tool_calls=[call | overrides for call in calls])
+    yield AIMessage("Done.")
+
+
 def test_a_thread_resumes_from_its_checkpoint_alone(new_desk):
     script = Script([OPEN, refund("900", {"refunded_cents": 900}, True), refunded(900)])
     replies, saver, thread = replies_of(script), InMemorySaver(), new_thread()
@@ -81,15 +88,12 @@ def test_resuming_repeats_no_effect(new_desk, together, codes, paid):
 
     script = Script([OPEN, *together])
 
-    def replies():
-        yield next(replies_of(script))
-        calls = [call for reply in replies_of(script) for call in reply.tool_calls]
-        yield AIMessage("", tool_calls=calls)
-        yield AIMessage("Done.")
-
     box, thread = new_desk(), new_thread()
     graph = graph_of(
-        [*tools_of(box), send_mail], replies(), script.hear, InMemorySaver()
+        [*tools_of(box), send_mail],
+        opening_then_all_at_once(script),
+        script.hear,
+        InMemorySaver(),
     )
     state = graph.invoke(START, thread)
     if paid:
@@ -102,6 +106,16 @@ def test_resuming_repeats_no_effect(new_desk, together, codes, paid):
     assert box.stats()["open_session"].calls == script.cases.count(OPEN)
     order = box.conversation().call("get_order_status", {"order_no": "SP-1024"})
     assert order.value.refunded.cents == paid
+
+
+def test_calls_that_share_an_id_cannot_share_an_approval(new_desk):
+    script = Script([OPEN, refund(1, None), refund(20, None)])
+
+    replies = opening_then_all_at_once(script, id="same")
+    graph = graph_of(tools_of(new_desk()), replies, script.hear, InMemorySaver())
+    *_, first, second, _ = graph.invoke(START, new_thread())["messages"]
+    assert "not_run" in first.content
+    assert "not_run" in second.content
 
 
 def test_outside_a_graph_a_thread_id_names_the_conversation(new_desk):

@@ -61,23 +61,26 @@ def test_the_scenario_over_http(app, program, revision):
     assert [tool.name for tool in listed] == OFFERED
 
 
-def test_what_the_application_prints_stays_off_the_wire(app):
+def test_a_piped_request_is_answered_and_prints_stay_off_the_wire(app):
     meta = {
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": {},
     }
     params = {"name": "get_order_status", "arguments": {"order_no": "SP-1024"}}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [sys.executable, *SERVE, "deployment:noisy"]
-    with subprocess.Popen(command, cwd=app, text=True, **pipes) as server:
-        request["params"] = params | {"_meta": meta}
-        print(json.dumps(request), file=server.stdin, flush=True)
-        answer = json.loads(server.stdout.readline())
-        rest, printed = server.communicate(timeout=60)
+    request["params"] = params | {"_meta": meta}
+    served = subprocess.run(
+        [sys.executable, *SERVE, "deployment:noisy"],
+        cwd=app,
+        input=f"not JSON\n{json.dumps(request)}\n",
+        capture_output=True,
+        text=True,
+        timeout=60,
+        check=True,
+    )
 
-    assert answer["result"]["structuredContent"]["status"] == "delivered"
-    assert (rest, server.returncode) == ("", 0)
+    result, printed = json.loads(served.stdout)["result"], served.stderr
+    assert result["structuredContent"]["status"] == "delivered"
     for text in (
         "printed on import",
         "written on import",

@@ -16,8 +16,6 @@ from toolgen.findings import CannotRunError, printable
 
 #: What findings call the listing. The server's address may hold a secret.
 _LISTING = "tools-list.json"
-#: FastMCP's mark on an output schema that it wrapped in an object.
-_WRAPPED = "x-fastmcp-wrap-result"
 
 
 def listing_from_command(command: Sequence[str], timeout: float) -> Document:
@@ -86,12 +84,13 @@ async def _all_pages(transport: Any) -> list[dict[str, Any]]:
 
 
 def _unwrapped(tool: dict[str, Any]) -> dict[str, Any]:
-    """The contract states what the function returns. Serving it wraps that again."""
+    """FastMCP wraps a result that is no object. The contract states the result itself."""
     schema = tool.get("outputSchema", {})
-    if not schema.get(_WRAPPED):
-        return tool
-    shared = {"$defs": schema["$defs"]} if "$defs" in schema else {}
-    return tool | {"outputSchema": schema["properties"]["result"] | shared}
+    match schema:
+        case {"x-fastmcp-wrap-result": True, "properties": {"result": dict(returned)}}:
+            shared = {"$defs": schema["$defs"]} if "$defs" in schema else {}
+            return tool | {"outputSchema": returned | shared}
+    return tool
 
 
 def _cause(error: BaseException) -> str:

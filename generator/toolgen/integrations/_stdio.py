@@ -9,7 +9,32 @@ import os
 import sys
 import threading
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import cache
+
+import msgspec
+
+#: How long calls may go on once the client has closed its end.
+_GRACE_SECONDS = 10.0
+
+
+class _Params(msgspec.Struct, rename="camel"):
+    request_id: int | str | None = None
+
+
+class _Envelope(msgspec.Struct):
+    """What says whether a message is owed an answer, or settles one."""
+
+    id: int | str | None = None
+    method: str | None = None
+    params: _Params = msgspec.field(default_factory=_Params)
+
+
+def _envelope(line: str) -> _Envelope:
+    try:
+        return msgspec.json.decode(line, type=_Envelope)
+    except (msgspec.DecodeError, RecursionError):
+        return _Envelope()  # the SDK reports it
 
 
 class Wire:
@@ -21,6 +46,7 @@ class Wire:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
         sys.stdout = sys.stderr
+        self._unanswered: set[int | str | None] = set()
 
     async def __aiter__(self) -> AsyncIterator[str]:
         loop = asyncio.get_running_loop()
@@ -36,13 +62,26 @@ class Wire:
 
         threading.Thread(target=read, name="toolgen-stdin", daemon=True).start()
         while line := await lines.get():
+            sent = _envelope(line)
+            if sent.method == "notifications/cancelled":
+                self._unanswered.discard(sent.params.request_id)
+            elif sent.method and sent.id is not None:
+                self._unanswered.add(sent.id)
             yield line
+        # At the end of input the SDK cancels every call, even one just piped in.
+        give_up = loop.time() + _GRACE_SECONDS
+        while self._unanswered and loop.time() < give_up:
+            await asyncio.sleep(0.01)
 
     async def write(self, text: str) -> None:
-        self._output.write(text.encode())
+        with suppress(BrokenPipeError):  # the client has left, so its input ends too
+            self._output.write(text.encode())
+            self._output.flush()
+        if not (written := _envelope(text)).method:
+            self._unanswered.discard(written.id)
 
     async def flush(self) -> None:
-        self._output.flush()
+        """`write` has done it."""
 
 
 @cache

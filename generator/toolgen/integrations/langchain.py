@@ -11,7 +11,7 @@ from ._calls import ANY_PROVIDER, Call, Offer, Question, offers
 from ._conversations import Conversations, recall, receipt
 
 with importing_for("langchain"):
-    from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+    from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
     from langchain_core.runnables import ensure_config
     from langchain_core.tools import BaseTool, StructuredTool
     from langgraph.prebuilt import ToolRuntime
@@ -44,9 +44,8 @@ def _tool(offer: Offer, dialect: str, threads: Conversations) -> BaseTool:
     def begin(arguments: Any, call_id: str | None, runtime: Any) -> "_Step":
         thread = ensure_config().get("configurable", {}).get("thread_id")
         chat = threads[thread].using(context=runtime.context if runtime else None)
-        return _Step(
-            Call(chat, offer.name, arguments, call_id, dialect), thread, runtime
-        )
+        call = Call(chat, offer.name, arguments, call_id, dialect)
+        return _Step(call, thread, runtime)
 
     def run(arguments: Any, call_id: str | None, toolgen_runtime: ToolRuntime) -> Any:
         step = begin(arguments, call_id, toolgen_runtime)
@@ -86,11 +85,8 @@ class _Step:
         self.call = call
         self._box = call.chat.toolbox
         history = _messages(runtime.state) if runtime else []
-        if (
-            thread is None
-            and not history
-            and self._box.catalog.entries[call.tool].after
-        ):
+        uses_after = self._box.catalog.entries[call.tool].after
+        if uses_after and thread is None and not history:
             raise RuntimeError(
                 f"`{call.tool}` uses `after`, so it has to know its conversation. Run it "
                 "in a tool node over the messages, or configure a `thread_id`."
@@ -117,9 +113,7 @@ class _Step:
         if not self._may_interrupt():
             outcome = call.chat.begin(call.tool, call.arguments, call.call_id, None)
             binding = self._box.bind(outcome)
-            reason = (
-                "it needs approval, and came with other calls that change something"
-            )
+            reason = "it needs approval, and came with other calls that have effects"
             hint = "Send it again, as the only call of a reply."
             failures.not_run(outcome, reason, hint, retryable=True)
             return self._box.record(outcome, binding)
@@ -132,15 +126,14 @@ class _Step:
         So only one call may ask, and the others must be harmless to repeat: reads, and
         later destructive calls, which this holds back.
         """
-        earlier = True
-        for other in self._reply:
-            binding = self._box.binding(other["name"])
-            effect = binding.contract.effect if binding else None
-            if other["id"] == self.call.call_id:
-                earlier = False
-            elif effect != "read" and (earlier or effect != "destructive"):
-                return False
-        return True
+        acting = [other for other in self._reply if self._effect(other) != "read"]
+        ids = [other["id"] for other in acting]
+        is_first = ids[:1] == [self.call.call_id] and ids.count(ids[0]) == 1
+        return is_first and all(self._effect(c) == "destructive" for c in acting)
+
+    def _effect(self, call: ToolCall) -> str | None:
+        binding = self._box.binding(call["name"])
+        return binding.contract.effect if binding else None
 
     def reply(self, outcome: Outcome) -> ToolMessage | str:
         if self.call.call_id is None:
