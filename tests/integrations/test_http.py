@@ -78,6 +78,7 @@ def test_each_user_has_a_conversation(url, revision, first, second, expected):
     script.verify()
 
 
+@full
 def test_tools_without_after_need_no_settings(app):
     script = Script(
         [Case("get_order_status", {"order_no": "SP-1025"}, {"status": "shipped"})]

@@ -93,6 +93,7 @@ def test_pages_that_never_end(project):
     assert not contracts(project)
 
 
+@pytest.mark.full
 def test_a_stdio_command_runs_in_this_environment(project, app):
     command = shlex.join([sys.executable, *SERVE, "desk:toolbox"])
     environment = {"PYTHONPATH": str(app)}

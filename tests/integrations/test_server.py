@@ -49,8 +49,9 @@ def test_the_scenario_over_stdio(app, program, revision):
     assert '"order_no": "SP-1026"' in script.question
 
 
+@full
 @pytest.mark.parametrize("revision", REVISIONS)
-@pytest.mark.parametrize("program", [pytest.param(SERVE, marks=full), EMITTED])
+@pytest.mark.parametrize("program", [SERVE, EMITTED])
 def test_the_scenario_over_http(app, program, revision):
     script = Script()
     with http_server(app, *program, *AUTHENTICATED) as url:
