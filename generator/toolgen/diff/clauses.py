@@ -1,0 +1,184 @@
+"""The changes to a contract outside its schemas. Each function looks at one part."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from toolgen.contracts.documents import Origin
+from toolgen.contracts.load import Spec
+from toolgen.diff import changes
+from toolgen.diff.changes import Change
+from toolgen.diff.places import Comparison
+from toolgen.names import attribute_names
+from toolgen.runtime.contract import DeclaredError, Deprecation, Precondition
+from toolgen.runtime.phrases import names
+from toolgen.runtime.providers.definitions import Definer
+from toolgen.runtime.providers.provider import Provider
+
+
+def heading_changes(old: Spec, new: Spec) -> Iterator[Change]:
+    tool = new.contract.callable_name
+    for key, kind in (
+        ("effect", changes.EFFECT_CHANGED),
+        ("timeout_seconds", changes.TIMEOUT_CHANGED),
+    ):
+        was, now = (getattr(spec.contract, key) or "none" for spec in (old, new))
+        if was != now:
+            message = f"`{key}` of `{tool}` was {was} and is now {now}"
+            yield Change(kind, new.at(key), message)
+    for key in _reworded(old.contract, new.contract, "description", "use_when"):
+        message = f"`{key}` of `{tool}` changed"
+        yield Change(changes.WORDING_CHANGED, new.at(key), message)
+
+
+def precondition_changes(
+    old: Spec, new: Spec, arguments: Comparison
+) -> Iterator[Change]:
+    tool = new.contract.callable_name
+    earlier = {rule.code: rule for rule in old.contract.preconditions}
+    retyped = _retyped_attributes(arguments)
+    for index, rule in enumerate(new.contract.preconditions):
+        origin = new.at("preconditions", index)
+        subject = f"the precondition `{rule.code}` of `{tool}`"
+        was = earlier.pop(rule.code, None)
+        if was is None:
+            yield Change(changes.PRECONDITION_ADDED, origin, f"{subject} is new")
+            continue
+        if _demand(was) != _demand(rule):
+            yield Change(changes.PRECONDITION_CHANGED, origin, f"{subject} changed")
+        elif read := sorted(retyped & _attributes(rule.check)):
+            message = f"{subject} reads {names(read)}, now of another Python type"
+            yield Change(changes.PRECONDITION_CHANGED, origin, message)
+        yield from _advice_changes(was, rule, origin, subject)
+    for code in earlier:
+        message = f"the precondition `{code}` of `{tool}` was removed"
+        yield Change(changes.PRECONDITION_REMOVED, new.at("preconditions"), message)
+
+
+def postcondition_changes(old: Spec, new: Spec) -> Iterator[Change]:
+    tool = new.contract.callable_name
+    earlier, later = (
+        {_expression(rule.check): rule for rule in spec.contract.postconditions}
+        for spec in (old, new)
+    )
+    for check in earlier.keys() - later.keys():
+        message = f"`{tool}` no longer guarantees `{check}`"
+        yield Change(changes.POSTCONDITION_REMOVED, new.at("postconditions"), message)
+    for index, rule in enumerate(new.contract.postconditions):
+        check, origin = _expression(rule.check), new.at("postconditions", index)
+        if check not in earlier:
+            message = f"`{tool}` now guarantees `{check}`"
+            yield Change(changes.POSTCONDITION_ADDED, origin, message)
+        elif _reworded(earlier[check], later[check], "description"):
+            message = (
+                f"`description` of the postcondition `{check}` of `{tool}` changed"
+            )
+            yield Change(changes.WORDING_CHANGED, origin.at("description"), message)
+
+
+def error_changes(old: Spec, new: Spec) -> Iterator[Change]:
+    tool = new.contract.callable_name
+    earlier = {error.code: error for error in old.contract.errors}
+    for index, error in enumerate(new.contract.errors):
+        origin, subject = (
+            new.at("errors", index),
+            f"the error `{error.code}` of `{tool}`",
+        )
+        if was := earlier.pop(error.code, None):
+            yield from _advice_changes(was, error, origin, subject)
+        else:
+            yield Change(changes.ERROR_ADDED, origin, f"{subject} is new")
+    for code in earlier:
+        message = f"the error `{code}` of `{tool}` was removed"
+        yield Change(changes.ERROR_REMOVED, new.at("errors"), message)
+
+
+def deprecation_changes(old: Spec, new: Spec, today: date) -> Iterator[Change]:
+    if old.contract.deprecated == new.contract.deprecated:
+        return
+    tool, origin = new.contract.callable_name, new.at("deprecated", "sunset")
+    was, now = (
+        (spec.contract.deprecated or Deprecation()).sunset for spec in (old, new)
+    )
+    if was and now and now < was:
+        message = f"the sunset of `{tool}` moved from {was} to {now}"
+        yield Change(changes.SUNSET_EARLIER, origin, message)
+    elif now and not was and now < today.isoformat():
+        message = f"`{tool}` had no sunset, and its new one, {now}, has already passed"
+        yield Change(changes.SUNSET_EARLIER, origin, message)
+    else:
+        message = new.contract.notice or f"{tool} is no longer deprecated"
+        yield Change(changes.DEPRECATION_CHANGED, origin, message.removesuffix("."))
+
+
+def strictness_changes(
+    old: Spec, new: Spec, providers: Sequence[Provider]
+) -> Iterator[Change]:
+    before, after = (Definer(spec.contract, spec.input.schema) for spec in (old, new))
+    lost = {
+        provider.name: reason
+        for provider in providers
+        if provider.strict
+        and isinstance(reason := after.lowered(provider.strict), str)
+        and before.strict_cost(provider) is not None
+    }
+    if lost:
+        message = (
+            f"`{new.contract.callable_name}` can no longer be strict for "
+            f"{', '.join(lost)}: {'; '.join(dict.fromkeys(lost.values()))}"
+        )
+        yield Change(changes.STRICTNESS_LOST, new.at("input_schema"), message)
+
+
+def _advice_changes(
+    old: Precondition | DeclaredError,
+    new: Precondition | DeclaredError,
+    origin: Origin,
+    subject: str,
+) -> Iterator[Change]:
+    """What the model is told when a precondition fails or an error is raised."""
+    said = "description" if isinstance(new, Precondition) else "message"
+    for key in _reworded(old, new, said, "hint"):
+        yield Change(
+            changes.WORDING_CHANGED, origin.at(key), f"`{key}` of {subject} changed"
+        )
+    if old.retryable != new.retryable:
+        message = f"{subject} is {'now' if new.retryable else 'no longer'} retryable"
+        yield Change(changes.RETRYABLE_CHANGED, origin.at("retryable"), message)
+
+
+def _reworded(old: object, new: object, *keys: str) -> list[str]:
+    """The keys whose words differ. Where the lines break does not matter."""
+    return [
+        key
+        for key in keys
+        if (getattr(old, key) or "").split() != (getattr(new, key) or "").split()
+    ]
+
+
+def _demand(rule: Precondition) -> tuple[object, ...]:
+    return rule.check and _expression(rule.check), rule.after, rule.match, rule.guard
+
+
+def _expression(check: str) -> str:
+    """The same text however the check is spaced, quoted and bracketed."""
+    return ast.unparse(_parsed(check))
+
+
+def _parsed(check: str) -> ast.Expression:
+    return ast.parse(f"(\n{check}\n)", mode="eval")
+
+
+def _attributes(check: str | None) -> set[str]:
+    nodes = ast.walk(_parsed(check)) if check else ()
+    return {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+
+
+def _retyped_attributes(arguments: Comparison) -> set[str]:
+    """A check compares dates by time and strings by letter, in the same words."""
+    return {
+        attribute_names(step.wide.properties).get(str(step.key), "")
+        for place in arguments.places.values()
+        if place.narrow.typed_format != place.wide.typed_format
+        for step in [s for s in place.steps if isinstance(s.key, str)][-1:]
+    }

@@ -1,0 +1,55 @@
+"""Set reasoning about schemas. jsonschema-rs marks it experimental, so it stays here."""
+
+import json
+from functools import lru_cache
+
+import jsonschema_rs
+from jsonschema_rs import canonical
+
+from toolgen.runtime.jsontext import compact
+from toolgen.runtime.keywords import Node
+
+
+def covers(wide: Node, narrow: Node) -> bool:
+    """Whether `wide` is proven to accept every value that `narrow` accepts."""
+    try:
+        return _model(wide).covers(_model(narrow)) == canonical.Containment.YES
+    except canonical.CanonicalizationError:
+        return False
+
+
+def is_empty(schema: Node) -> bool:
+    """Whether `schema` is proven to accept nothing."""
+    try:
+        return _model(schema).satisfiability() == canonical.Satisfiability.NO
+    except canonical.CanonicalizationError:
+        return False
+
+
+def difference(kept: Node, removed: Node) -> Node | None:
+    """A schema without references for what only `kept` accepts, if there is one."""
+    try:
+        rest = _model(kept).subtract(_model(removed)).to_json_schema()
+    except canonical.CanonicalizationError:
+        return None
+    text = json.dumps(rest, default=float)  # some bounds come back as decimals
+    return json.loads(text) if isinstance(rest, dict) and '"$ref"' not in text else None
+
+
+def spelling(value: object) -> str:
+    """The same text for JSON values that are equal."""
+    return canonical.json.to_string(value)
+
+
+def _model(schema: Node) -> jsonschema_rs.CanonicalSchema:
+    return _model_of_text(compact(schema))
+
+
+@lru_cache(maxsize=1024)
+def _model_of_text(text: str) -> jsonschema_rs.CanonicalSchema:
+    return jsonschema_rs.canonicalize(
+        json.loads(text),
+        draft=jsonschema_rs.Draft202012,
+        validate_formats=True,
+        offline=True,
+    )

@@ -1,0 +1,256 @@
+"""Proving that one schema accepts all that another does, as the validator sees them.
+
+The two are walked in step. Closing is decided here, key by key; every other keyword is
+left to `containment`. Whatever is not proven is a `Gap`, so no gaps means included.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from toolgen.cases.patterns import matching_strings
+from toolgen.cases.samples import item_site
+from toolgen.diff.containment import covers, spelling
+from toolgen.diff.forms import (
+    Form,
+    TooManyFormsError,
+    are_kin,
+    forms,
+    text_of,
+    written,
+)
+from toolgen.diff.places import Comparison, Gap, Place, Step
+from toolgen.names import unique
+from toolgen.runtime.jsontext import fresh_copy
+from toolgen.runtime.keywords import ANNOTATIONS, Node, walk
+from toolgen.runtime.normalize import normalize
+from toolgen.runtime.sites import Site
+from toolgen.schema.defaults import reachable
+
+_CONTAINERS = ("object", "array")
+_SCALARS = {"type": ["string", "number", "boolean", "null"]}
+#: Keywords that can tell when an object gains a key, whatever its name.
+_COUNTING = frozenset(
+    {"additionalProperties", "maxProperties", "minProperties", "patternProperties"}
+    | {"propertyNames", "unevaluatedProperties", "uniqueItems"}
+)
+
+
+class _Member(NamedTuple):
+    step: Step
+    narrow: Site
+    wide: Site
+
+
+def compare(narrow: Site, wide: Site, *, extensible: bool = False) -> Comparison:
+    """With `extensible`, a key that `wide` refuses only for being unknown is no gap."""
+    return _Prover(extensible).sites(narrow, wide)
+
+
+class _Prover:
+    def __init__(self, extensible: bool) -> None:
+        self._extensible = extensible
+        #: None while a pair is being compared.
+        self._known: dict[tuple[Site, Site], Comparison | None] = {}
+        self._assumed: set[tuple[Site, Site]] = set()
+
+    def sites(self, narrow: Site, wide: Site) -> Comparison:
+        pair = narrow, wide
+        if pair in self._known:
+            # Values are finite, so a pair met within itself may be taken as proven.
+            self._assumed.add(pair)
+            return self._known[pair] or Comparison()
+        settled = len(self._known)
+        self._known[pair] = None
+        result = self._compare(narrow, wide)
+        if result.gaps and pair in self._assumed:
+            while len(self._known) > settled:  # these may rest on the failed assumption
+                self._known.popitem()
+        self._known[pair] = result
+        return result
+
+    def _compare(self, narrow: Site, wide: Site) -> Comparison:
+        result, here = Comparison(), Place(narrow, wide)
+        if not narrow.types or text_of(narrow) == text_of(wide):
+            return result
+        result.note(here)
+        if not wide.parts:
+            return result
+        if narrow.values is not None:
+            if any(normalize(wide, value).problems for value in narrow.values):
+                result.add(Gap(here))
+            return result
+        if narrow.types - wide.types or not _scalars_fit(narrow, wide):
+            result.add(Gap(here))
+        for kind in _CONTAINERS:
+            if kind in narrow.types & wide.types:
+                try:
+                    result.include(self._containers(narrow, wide, kind))
+                except TooManyFormsError:
+                    if _bare(narrow) != _bare(wide):
+                        result.add(Gap(here))
+        return result
+
+    def _containers(self, narrow: Site, wide: Site, kind: str) -> Comparison:
+        result = Comparison()
+        ours, theirs = forms(narrow, kind), forms(wide, kind)
+        for form in (part for whole in ours for part in _by_tag(whole, wide)):
+            if form.merged and result.gaps:
+                break  # its gaps would repeat those of its branches
+            alone = len(ours) == len(theirs) == 1
+            kin = [other for other in theirs if alone or are_kin(form.site, other.site)]
+            if closest := self._closest(form, kin, kind):
+                result.include(closest, places=not form.merged)
+            else:
+                result.add(Gap(Place(form.site, wide), lost_form=True))
+        return result
+
+    def _closest(self, form: Form, others: list[Form], kind: str) -> Comparison | None:
+        """The comparison with a form that includes `form`, or else comes nearest."""
+        keys, clauses = form.site.properties.keys(), form.clauses(kind)
+
+        def distance(other: Form) -> tuple[object, ...]:
+            return (
+                other.merged != form.merged,
+                len(keys ^ other.site.properties.keys()),
+                other.clauses(kind) != clauses,
+                other.site.heads[-1:] != form.site.heads[-1:],
+            )
+
+        tried = []
+        for other in sorted(others, key=distance):
+            tried.append(self._forms(form, other, kind))
+            if not tried[-1].gaps:
+                break
+        return min(tried, key=lambda attempt: len(attempt.gaps), default=None)
+
+    def _forms(self, narrow: Form, wide: Form, kind: str) -> Comparison:
+        result, here = Comparison(), Place(narrow.site, wide.site)
+        result.note(here)
+        members = _properties if kind == "object" else _items
+        for step, ours, theirs in members(narrow.site, wide.site):
+            if self._extensible and step.is_unknown_key:
+                result.note(Place(ours, theirs, (step,)))
+            else:
+                result.include(self.sites(ours, theirs), step)
+        given = {
+            spelling(narrow.site.schema.standalone(c)) for c in narrow.clauses(kind)
+        }
+        for clause in wide.clauses(kind):
+            whole = wide.site.schema.standalone(clause)
+            if spelling(whole) not in given and not covers(whole, _upper(narrow, kind)):
+                result.add(Gap(here, clause))
+            elif _notices_new_defaults(whole, here):
+                result.add(Gap(here))
+        return result
+
+
+def _scalars_fit(narrow: Site, wide: Site) -> bool:
+    if narrow.types <= {*_CONTAINERS}:
+        return True
+    # Python's dates refuse a few strings that the format allows, such as leap seconds.
+    if "string" in narrow.types and wide.typed_format not in (
+        None,
+        narrow.typed_format,
+    ):
+        return False
+    return covers(written(wide, _SCALARS), written(narrow, _SCALARS))
+
+
+def _upper(form: Form, kind: str) -> Node:
+    """A schema that accepts all that the form does, closed at its own level."""
+    site = form.site
+    if not site.closed_by_default:
+        return form.as_written(kind)
+    closing = {
+        "properties": dict.fromkeys(site.properties, True),
+        "patternProperties": dict.fromkeys(site.patterns, True),
+        "additionalProperties": False,
+    }
+    return form._replace(guards=(*form.guards, closing)).as_written(kind)
+
+
+def _by_tag(form: Form, wide: Site) -> list[Form]:
+    """The form split by the tag of `wide`, whose branches may share it between them."""
+    site, tag = form.site, wide.tag
+    values = site.child(tag.key).values if tag and tag.key in site.required else None
+    if not tag or not values or len(values) == 1:
+        return [form]
+    pinned = ({"properties": {tag.key: {"const": value}}} for value in values)
+    return [
+        form._replace(site=site.schema.site([*site.heads, pin], site.settled))
+        for pin in pinned
+        if site.declares_properties  # or else the pin would close the object
+    ] or [form]
+
+
+def _properties(narrow: Site, wide: Site) -> Iterator[_Member]:
+    names = [*dict.fromkeys([*narrow.properties, *wide.properties])]
+    for key in names:
+        ours, theirs = (
+            s.child(key) if s.knows(key) else s.others for s in (narrow, wide)
+        )
+        yield _Member(Step(narrow, wide, key), ours, theirs)
+    # A pattern stands for the keys that match it, and None for all the rest.
+    for our in (*narrow.patterns, None):
+        for their in (*wide.patterns, None):
+            apart = our in wide.patterns if their is None else their in narrow.patterns
+            if our == their or not apart:
+                keys = matching_strings(our or their or "other")
+                key = unique(next(keys, "other"), names)
+                step = Step(narrow, wide, key, stands_for_many=True)
+                yield _Member(step, _unnamed(narrow, our), _unnamed(wide, their))
+
+
+def _unnamed(site: Site, pattern: str | None) -> Site:
+    if pattern is None:
+        return site.others
+    return site.schema.site(
+        part.get("patternProperties", {}).get(
+            pattern, part.get("additionalProperties", True)
+        )
+        for part in site.parts
+    )
+
+
+def _items(narrow: Site, wide: Site) -> Iterator[_Member]:
+    rest = max(len(narrow.prefix), len(wide.prefix))
+    for index in range(int(min([rest + 1, *narrow.all("maxItems")]))):
+        step = Step(narrow, wide, index, stands_for_many=index == rest)
+        yield _Member(step, item_site(narrow, index), item_site(wide, index))
+
+
+def _notices_new_defaults(clause: Node, place: Place) -> bool:
+    """Whether filling in a default that only the wide side has may break `clause`."""
+    if not place.wide.schema.has_defaults or [*clause] in (
+        ["required"],
+        ["minProperties"],
+    ):
+        return False
+    fresh = _defaulted_keys(place.wide) - _defaulted_keys(place.narrow)
+    return bool(fresh) and any(_notices(node, fresh) for _, node in walk(clause))
+
+
+def _defaulted_keys(site: Site) -> Counter[str]:
+    holders = (s for inner in reachable(site) for s in (inner, *inner.conditional))
+    return Counter(key for holder in holders for key in holder.defaults)
+
+
+def _notices(node: Node, keys: Iterable[str]) -> bool:
+    named = {*node.get("properties", ()), *node.get("required", ())}
+    named |= {*node.get("dependentSchemas", ()), *node.get("dependentRequired", ())}
+    listed: list[Any] = [node.get("const"), *node.get("enum", ())]
+    return (
+        not named.isdisjoint(keys)
+        or not _COUNTING.isdisjoint(node)
+        or any(isinstance(value, dict | list) for value in listed)
+    )
+
+
+def _bare(site: Site) -> tuple[str, bool]:
+    """The site's text without the words that are only for readers."""
+    schema = fresh_copy(written(site))
+    for _, node in walk(schema):
+        for keyword in ANNOTATIONS - {"default"}:
+            node.pop(keyword, None)
+    return spelling(schema), site.schema.closed

@@ -1,0 +1,92 @@
+"""What comparing two schemas finds, and where in a value."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from toolgen.runtime.keywords import Node
+from toolgen.runtime.sites import Site
+
+
+class Step(NamedTuple):
+    """From an object or array, as each side sees it, to one of its members."""
+
+    narrow: Site
+    wide: Site
+    key: str | int
+    #: The key is one example of those that have no schema of their own.
+    stands_for_many: bool = False
+
+    @property
+    def is_unknown_key(self) -> bool:
+        """Whether the wide side refuses the key for no other reason than that."""
+        key, wide = self.key, self.wide
+        return isinstance(key, str) and not (wide.knows(key) or wide.others.types)
+
+
+class Place(NamedTuple):
+    """One value, as seen by the side that should accept less and by the other."""
+
+    narrow: Site
+    wide: Site
+    steps: tuple[Step, ...] = ()
+
+    def below(self, step: Step | None) -> "Place":
+        return self._replace(steps=(step, *self.steps)) if step else self
+
+    def member(self, key: str) -> "Place":
+        step = Step(self.narrow, self.wide, key)
+        return Place(self.narrow.child(key), self.wide.child(key), (*self.steps, step))
+
+    @property
+    def path(self) -> str:
+        """Such as `lines[].quantity`; empty at the root."""
+        text = ""
+        for step in self.steps:
+            if isinstance(step.key, int):
+                text += "[]" if step.stands_for_many else f"[{step.key}]"
+            else:
+                text += ".*" if step.stands_for_many else f".{step.key}"
+        return text.removeprefix(".")
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for the places that one definition reaches by different routes."""
+        return self.narrow, self.wide, self.steps[-1:]
+
+
+class Gap(NamedTuple):
+    """A place at which the wide side may refuse what the narrow side accepts."""
+
+    place: Place
+    #: The demand that was not proven, if it is one among those on an object or array.
+    clause: Node | None = None
+    #: The narrow site is a branch for which the wide side has no counterpart.
+    lost_form: bool = False
+
+    @property
+    def required_key(self) -> str | None:
+        match self.clause:
+            case {"required": [str(key)], **others} if not others:
+                return key
+        return None
+
+
+@dataclass
+class Comparison:
+    gaps: dict[object, Gap] = field(default_factory=dict)
+    #: The places at which the two sides are written differently.
+    places: dict[object, Place] = field(default_factory=dict)
+
+    def add(self, gap: Gap) -> None:
+        self.gaps.setdefault((gap.place.identity, repr(gap.clause)), gap)
+
+    def note(self, place: Place) -> None:
+        self.places.setdefault(place.identity, place)
+
+    def include(
+        self, inner: "Comparison", step: Step | None = None, *, places: bool = True
+    ) -> None:
+        for gap in inner.gaps.values():
+            self.add(gap._replace(place=gap.place.below(step)))
+        for place in inner.places.values() if places else ():
+            self.note(place.below(step))

@@ -1,0 +1,190 @@
+"""Whole values that may show a gap to be real. Callers run them to find out."""
+
+import string
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain, islice, product
+from typing import Any
+
+from toolgen.cases.probes import Repeated, probes
+from toolgen.cases.samples import Sampler, around, strings
+from toolgen.diff.containment import difference
+from toolgen.diff.forms import written
+from toolgen.diff.places import Gap, Place, Step
+from toolgen.runtime.jsontext import compact
+from toolgen.runtime.keywords import CONSTRAINTS
+from toolgen.runtime.phrases import kinds_of
+from toolgen.runtime.sites import Schema, Site
+
+#: How many values are tried at a gap, and in how many surroundings at each level.
+_VALUES = 12
+_SURROUNDINGS = 8
+_SAMPLES = 6
+_LENGTHS = (*range(1, 13), 20, 40, 100, 300)
+_CHARACTERS = string.printable + "é"
+_BOUNDS = {
+    keyword
+    for keyword in chain(*CONSTRAINTS.values())
+    if keyword.startswith(("min", "max", "exclusive"))
+}
+#: Values that the sampler, which aims for the smallest, does not come up with.
+_ODD_VALUES = (0.5, -1, 0, 10**9, -(10**9), 1e300, "", [None], {"other": None})
+
+
+class Witnesses:
+    def __init__(self, root: Site, examples: Iterable[Any] = ()) -> None:
+        """`root` is the narrow side's, and `examples` are values that it accepts."""
+        self._sampler = Sampler()
+        for example in examples:
+            self._sampler.learn(root, example)
+        self._samples = cache(self._find_samples)
+        self._objects = cache(self._find_objects)
+
+    def of_gap(self, gap: Gap) -> Iterator[Any]:
+        narrow, wide, steps = gap.place
+        demand = wide.schema.site([gap.clause]) if gap.clause else wide
+        refused = (
+            value
+            for value in self._values(narrow, demand)
+            if narrow.is_valid(value) and not demand.is_valid(value)
+        )
+        # Closing and defaults refuse objects that the schema as written does not.
+        others = () if gap.clause else self._objects(narrow)
+        for value in chain(islice(_distinct(refused), _VALUES), others):
+            yield from self._embedded(value, steps, valid=True)
+
+    def needing_repair(self, place: Place) -> Iterator[Any]:
+        """Values in which what stands at `place` is right, but spelt another way."""
+        right = place.narrow.values or self._samples(place.narrow)
+        for value in _distinct([*chain(*map(_respelt, right)), None]):
+            if place.steps and not place.narrow.is_valid(value):
+                yield from self._embedded(value, place.steps, valid=False)
+
+    def _values(self, narrow: Site, demand: Site) -> Iterator[Any]:
+        """The most telling come first: those just past a bound."""
+        if narrow.values is not None:
+            yield from narrow.values
+            return
+        yield from self._at_bounds(narrow, demand)
+        yield from self._objects(narrow)
+        yield from self._samples(narrow)
+        yield from self._at_bounds(narrow, narrow)
+        yield from self._at_bounds(demand, demand)
+        yield from _ODD_VALUES
+        if rest := difference(written(narrow), written(demand)):
+            yield from Sampler().valid(Schema(rest).root)
+        for leaf in narrow.alternatives("array"):
+            yield from self._arrays(leaf)
+        for leaf, number in product(narrow.alternatives("integer"), (0, *_LENGTHS)):
+            yield from around(leaf, number, 1)
+        for leaf in narrow.alternatives("string"):
+            yield from _strings(leaf)
+
+    def _find_samples(self, site: Site) -> list[Any]:
+        samples = (
+            islice(self._sampler.valid(leaf, kind), _SAMPLES)
+            for kind in kinds_of(site)
+            for leaf in site.alternatives(kind)
+        )
+        return [*_distinct(chain(*samples))]
+
+    def _at_bounds(self, site: Site, bounded: Site) -> Iterator[Any]:
+        """Values shaped by `site` that just keep or just break a clause of `bounded`."""
+        leaves = [leaf for kind in kinds_of(site) for leaf in site.alternatives(kind)]
+        parts = [part for s in (bounded, *bounded.conditional) for part in s.parts]
+        if site is not bounded:  # its other keywords may refer to its own `$defs`
+            parts = [{k: part[k] for k in part if k in _BOUNDS} for part in parts]
+        for leaf, part in product(dict.fromkeys(leaves), parts):
+            for probe in probes(leaf, part, self._sampler):
+                for value in islice(probe.candidates, 2 * _VALUES):
+                    is_long = isinstance(value, Repeated)
+                    yield value.unit * value.times if is_long else value
+
+    def _find_objects(self, site: Site) -> list[dict[str, Any]]:
+        """Examples and the smallest objects, then those with more keys; valid ones first."""
+        if "object" not in site.types:
+            return []
+        sampler = self._sampler
+        # With its choices open again, the sampler can satisfy each of them.
+        undecided = site.schema.site(site.heads)
+        found = chain(
+            sampler.shown(site),
+            sampler.objects(site),
+            sampler.valid(undecided, "object"),
+        )
+        bases = [value for value in _distinct(found) if isinstance(value, dict)]
+        members = [
+            (key, member)
+            for key, child in site.possible_properties.items()
+            for member in self._samples(child)[:_SAMPLES]
+        ]
+        fuller = [
+            sampler.completed(site, base | extra)
+            for base in bases[:_SURROUNDINGS]
+            for extra in (
+                *({key: member} for key, member in members),
+                dict(members[::-1]),
+            )
+        ]
+        return sorted(_distinct(bases + fuller), key=lambda v: not site.is_valid(v))
+
+    def _arrays(self, site: Site) -> Iterator[list[Any]]:
+        for length in _LENGTHS:
+            yield from self._sampler.arrays(site, length)
+        for item in chain(self._samples(site.items), self._objects(site.items)):
+            yield from ([item], [item, item])
+
+    def _embedded(
+        self, value: Any, steps: tuple[Step, ...], valid: bool
+    ) -> Iterator[Any]:
+        """Whole values that hold `value` where `steps` lead; only valid ones if `valid`."""
+        if not steps:
+            yield value
+            return
+        holders = _distinct(self._holding(value, steps[-1]))
+        holders = filter(steps[-1].narrow.is_valid, holders) if valid else holders
+        wholes = (
+            whole
+            for holder in islice(holders, _SURROUNDINGS)
+            for whole in self._embedded(holder, steps[:-1], valid)
+        )
+        yield from islice(wholes, 2 * _SURROUNDINGS)
+
+    def _holding(self, value: Any, step: Step) -> Iterator[Any]:
+        site, key, sampler = step.narrow, step.key, self._sampler
+        if isinstance(key, str):
+            rules = site.all("propertyNames") if step.stands_for_many else []
+            allowed = site.schema.site(rules)
+            names = [key] if allowed.is_valid(key) else sampler.valid(allowed, "string")
+            for members, name in product(self._objects(site), names):
+                yield sampler.completed(site, members | {name: value})
+            return
+        length = int(max([key + 1, *site.all("minItems")]))
+        if length == 1:
+            yield [value]
+        for items in chain(sampler.arrays(site, length), sampler.shown(site)):
+            if isinstance(items, list):
+                yield [*items[:key], value, *items[key + 1 :]]
+                yield [*items, value]
+
+
+def _strings(site: Site) -> Iterator[str]:
+    """Other lengths and other characters, for telling two patterns apart."""
+    texts = [*strings(site), *(text for n in _LENGTHS for text in strings(site, n))]
+    yield from texts
+    for text in islice(filter(site.is_valid, dict.fromkeys(texts)), _SAMPLES):
+        for index in range(min(len(text), 40) + 1):
+            yield from (text[:index] + c + text[index + 1 :] for c in _CHARACTERS)
+
+
+def _respelt(value: Any) -> list[str]:
+    text = value if isinstance(value, str) else compact(value)
+    return [text, text.upper(), text.lower(), text.title(), text.title().swapcase()]
+
+
+def _distinct(values: Iterable[Any]) -> Iterator[Any]:
+    seen = set()
+    for value in values:
+        if (text := compact(value)) not in seen:
+            seen.add(text)
+            yield value

@@ -1,0 +1,185 @@
+"""The rules about one parameter."""
+
+from collections.abc import Iterator
+
+from toolgen.lint import prose
+from toolgen.lint.parameters import Parameter
+from toolgen.lint.rules import Fault, parameter_rule
+from toolgen.lint.vocabulary import VAGUE_NAMES, possible_units, words
+from toolgen.runtime.jsontext import compact
+from toolgen.runtime.keywords import in_place
+from toolgen.runtime.phrases import shortlist
+from toolgen.runtime.sites import ALL_TYPES
+
+_LOWER = ("minimum", "exclusiveMinimum")
+_UPPER = ("maximum", "exclusiveMaximum")
+
+
+@parameter_rule(
+    fix="Name it for what it holds, such as `recipient_email` for `target`."
+)
+def ambiguous_name(parameter: Parameter) -> Iterator[Fault]:
+    """A name that could mean anything, or a quantity with no unit.
+
+    A model leans on the name more than on the description. Given `timeout`, it sends 30
+    to one tool and 30000 to the next, and both are valid.
+    """
+    key, name = parameter.key, words(parameter.key)
+    if (
+        len(name) == 1
+        and name[0] in VAGUE_NAMES
+        and not _is_explained_by_shape(parameter)
+    ):
+        yield Fault(parameter.origin, f"`{key}` does not say what it holds")
+    elif (units := possible_units(name)) and _is_bare_quantity(parameter):
+        said = (word for word in words(parameter.description) if word in units)
+        better = "_".join([*name, next(said, units[0])])
+        fix = f"Put the unit in the name, such as `{better}`."
+        yield Fault(parameter.origin, f"`{key}` is a quantity with no unit", fix)
+
+
+def _is_explained_by_shape(parameter: Parameter) -> bool:
+    """A tag, or the `value` beside a `key`, needs no better name."""
+    if len(parameter.site.values or ()) == 1:
+        return True
+    labelled = any(
+        words(key)[-1:] in (["key"], ["name"], ["field"], ["label"], ["operator"])
+        for key in parameter.holder.properties
+    )
+    return not parameter.is_top_level and (
+        labelled or parameter.key.startswith("value")
+    )
+
+
+def _is_bare_quantity(parameter: Parameter) -> bool:
+    """Whether it is a number, and no parameter beside it gives the unit."""
+    beside = {word for key in parameter.holder.properties for word in words(key)}
+    numbers = [site for site in parameter.leaves("integer") if site.types != ALL_TYPES]
+    return bool(numbers) and beside.isdisjoint(("unit", "units"))
+
+
+@parameter_rule(fix="Make it required, or give it a `default`.")
+def optional_without_default(parameter: Parameter) -> Iterator[Fault]:
+    """An optional parameter that does not say what leaving it out means.
+
+    Unable to tell what happens without it, the model invents a value. `default: null`
+    on a nullable parameter counts as a default.
+    """
+    key, holder = parameter.key, parameter.holder
+    demanded = any(key in site.required for site in (holder, *holder.conditional))
+    if demanded or parameter.site.has("default") or _presence_is_tested(parameter):
+        return
+    nullable = "" if "null" in parameter.site.types else ' and "null" among its types'
+    yield Fault(
+        parameter.origin,
+        f"`{key}` is optional and has no default",
+        f"Make it required, or give it a `default`. For none, write `default: null`{nullable}.",
+    )
+
+
+def _presence_is_tested(parameter: Parameter) -> bool:
+    """The build refuses a default on such a parameter, or it would change the meaning."""
+    holder = parameter.holder
+    tests = [test for keyword in ("not", "if") for test in holder.all(keyword)]
+    tests += [option for options in holder.all("oneOf") for option in options]
+    tested = [
+        *(
+            node.get("required", ())
+            for t in tests
+            for node in in_place(t, holder.schema.defs)
+        ),
+        *holder.all("dependentSchemas"),
+        *(
+            [by, *keys]
+            for needs in holder.all("dependentRequired")
+            for by, keys in needs.items()
+        ),
+    ]
+    return any(parameter.key in keys for keys in tested)
+
+
+@parameter_rule(fix="Add an `enum`, a `pattern`, a `format` or a `maxLength`.")
+def free_text(parameter: Parameter) -> Iterator[Fault]:
+    """A string with no enum, pattern, format or length bound.
+
+    Whatever the model writes is accepted, so a made-up id or a page of prose reaches
+    the implementation.
+    """
+    bounds = ("pattern", "format", "maxLength")
+    for site in parameter.leaves("string"):
+        if site.types != ALL_TYPES and not any(map(site.has, bounds)):
+            origin = parameter.flat.origin_of(site, "type")
+            yield Fault(origin, f"`{parameter.key}` takes any string")
+            return
+
+
+@parameter_rule(fix="Give a number `minimum` and `maximum`, and an array `maxItems`.")
+def unbounded(parameter: Parameter) -> Iterator[Fault]:
+    """A number or an array with no range.
+
+    A limit of a million or a negative amount is then the implementation's problem. A
+    bound is told to the model beforehand, and turns the slip into a rejection.
+    """
+    for kind, ends in (("integer", (_LOWER, _UPPER)), ("array", (("maxItems",),))):
+        for site in parameter.leaves(kind):
+            missing = [f"`{end[0]}`" for end in ends if not any(map(site.has, end))]
+            is_tuple = kind == "array" and not site.items.types
+            if missing and site.types != ALL_TYPES and not is_tuple:
+                yield Fault(
+                    parameter.flat.origin_of(site, "type"),
+                    f"`{parameter.key}` has no {' or '.join(missing)}",
+                    f"Add {' and '.join(missing)}.",
+                )
+
+
+@parameter_rule(fix="State the values as an `enum`, and the limits as bounds.")
+def enum_in_prose(parameter: Parameter) -> Iterator[Fault]:
+    """Allowed values or limits that only the description states.
+
+    A schema is enforced, and a description is only followed. Strict modes cannot hold
+    the model to prose, and the validator lets the slip through.
+    """
+    key = parameter.key
+    origin = parameter.flat.origin_of(parameter.site, "description")
+    if values := _unlisted_values(parameter):
+        message = f"the values of `{key}` are listed only in its description"
+        yield Fault(origin, message, f"Add `enum: [{shortlist(values)}]`.")
+    elif bounds := _unstated_bounds(parameter):
+        message = f"a limit on `{key}` is stated only in its description"
+        yield Fault(origin, message, f"Add {' and '.join(bounds)}.")
+
+
+def _unlisted_values(parameter: Parameter) -> list[str]:
+    if any(site.values not in (None, [None]) for site in parameter.sites):
+        return []
+    strings = [
+        s
+        for s in parameter.leaves("string")
+        if not s.has("pattern") and not s.has("format")
+    ]
+    if strings:
+        return [*map(compact, prose.listed_values(parameter.description))]
+    numbers = any(parameter.leaves("integer")) and prose.listed_values(
+        parameter.description
+    )
+    return numbers if numbers and all(map(str.isdigit, numbers)) else []
+
+
+def _unstated_bounds(parameter: Parameter) -> list[str]:
+    bounds: dict[str, str] = {}
+    for kind, keyword, value in prose.limits(parameter.description):
+        sites = [*parameter.leaves(kind)]
+        spellings = (keyword, f"exclusive{keyword.capitalize()}")
+        if sites and not any(site.has(k) for site in sites for k in spellings):
+            bounds.setdefault(keyword, f"`{keyword}: {value}`")
+    return [*bounds.values()]
+
+
+@parameter_rule(fix="Add a `description` that says what it is and where it comes from.")
+def missing_description(parameter: Parameter) -> Iterator[Fault]:
+    """A parameter with no description.
+
+    The model has only the name to go by. A constant, such as a union's tag, needs none.
+    """
+    if not parameter.description and len(parameter.site.values or ()) != 1:
+        yield Fault(parameter.origin, f"`{parameter.key}` has no description")

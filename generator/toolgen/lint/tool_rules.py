@@ -1,0 +1,168 @@
+"""The rules about one contract."""
+
+from collections.abc import Iterator
+
+from toolgen.lint import prose
+from toolgen.lint.rules import Fault, Tool, tool_rule
+from toolgen.lint.vocabulary import (
+    DESTROYING_VERBS,
+    EMPTY_WORDS,
+    FILLER,
+    GENERIC_WORDS,
+    READING_VERBS,
+    WRITING_VERBS,
+    stem,
+    words,
+)
+from toolgen.schema.defaults import reachable
+
+_VERBS = READING_VERBS | WRITING_VERBS | DESTROYING_VERBS
+
+
+@tool_rule(
+    fix="Add `use_when`, with the situation in which this tool is the right one."
+)
+def missing_use_when(tool: Tool) -> Iterator[Fault]:
+    """A tool that does not say when to choose it.
+
+    The description says what a tool does. Choosing among tools is a different question,
+    and the one that models more often get wrong.
+    """
+    if tool.contract.use_when is None:
+        yield Fault(tool.spec.at("name"), f"`{tool.name}` has no `use_when`")
+
+
+@tool_rule(
+    fix="Say what it acts on and what comes back, in the name and the description."
+)
+def vague_tool(tool: Tool) -> Iterator[Fault]:
+    """A name or description that would fit any tool.
+
+    A tool called `data` that "gets data" is chosen for everything, or for nothing.
+    """
+    name, description = (
+        {*map(stem, words(text))} - FILLER
+        for text in (tool.contract.name, tool.contract.description)
+    )
+    if description <= EMPTY_WORDS - (name - GENERIC_WORDS):
+        message = f"the description of `{tool.name}` does not say what it does"
+        yield Fault(tool.spec.at("description"), message)
+    elif name <= GENERIC_WORDS:
+        yield Fault(
+            tool.spec.at("name"), f"`{tool.name}` could be the name of any tool"
+        )
+
+
+@tool_rule(fix="Add a precondition with `after`.")
+def undeclared_precondition(tool: Tool) -> Iterator[Fault]:
+    """Prose that says to call another tool first, with no `after` to enforce it.
+
+    A model that skips the step invents what the step would have returned. With `after`
+    it gets a rejection that names the call to make.
+    """
+    spec, contract = tool.spec, tool.contract
+    texts = {spec.at("description"): contract.description}
+    texts[spec.at("use_when")] = contract.use_when or ""
+    for parameter in tool.parameters:
+        if parameter.is_top_level and parameter.key in parameter.holder.required:
+            texts[parameter.origin] = parameter.description
+    settled = {contract.name, *(rule.after for rule in contract.preconditions)}
+    for origin, text in texts.items():
+        for name in prose.called_first(text):
+            family = tool.families.get(name, name)
+            if family not in settled and _names_a_tool(name, tool):
+                settled.add(family)
+                yield Fault(
+                    origin,
+                    f"`{tool.name}` says to call `{name}` first, and nothing enforces it",
+                    f"Add a precondition with `after: {family}`.",
+                )
+
+
+def _names_a_tool(word: str, tool: Tool) -> bool:
+    """The tool may be missing from the folder, which is all the more reason to say so."""
+    is_parameter = any(word == parameter.key for parameter in tool.parameters)
+    return word in tool.families or ("_" in word and not is_parameter)
+
+
+@tool_rule(
+    fix="Give each branch a required field with its own `const`, such as `kind`."
+)
+def untagged_union(tool: Tool) -> Iterator[Fault]:
+    """A union of objects that no constant field tells apart.
+
+    The model blends the branches, the rejection cannot say which one was meant, and the
+    Python type is not fit for `match`.
+    """
+    flat = tool.spec.input
+    for site in reachable(flat.schema.root):
+        if site.is_union and not site.tag:
+            fork = site.forks[0]
+            # A branch that only lists required keys is a rule, and no variant.
+            variants = [
+                option
+                for option in site.options(fork)
+                if "object" in option.types and any(option.all("properties"))
+            ]
+            if len(variants) > 1:
+                message = f"no field tells the {len(variants)} objects of this `{fork.keyword}` apart"
+                yield Fault(flat.origin_of(site, fork.keyword), message)
+
+
+@tool_rule(
+    fix="Add a `hint` that says what to do next: what to change, call or tell the user."
+)
+def missing_hint(tool: Tool) -> Iterator[Fault]:
+    """A precondition or an error with no hint.
+
+    Told only what went wrong, a model repeats the call or gives up.
+    """
+    for section in ("preconditions", "errors"):
+        for index, entry in enumerate(getattr(tool.contract, section)):
+            if not entry.hint.strip():
+                yield Fault(tool.spec.at(section, index), f"`{entry.code}` has no hint")
+
+
+@tool_rule(fix="Correct `effect`, or the name.")
+def effect_mismatch(tool: Tool) -> Iterator[Fault]:
+    """A name that promises a graver effect than the contract declares.
+
+    Only destructive calls need approval, and a failed `read` is taken to be safe to
+    retry. A `delete_…` tool marked `read` runs with nobody asked.
+    """
+    effect = tool.contract.effect
+    verb = next((word for word in words(tool.contract.name) if word in _VERBS), None)
+    if verb in DESTROYING_VERBS and effect != "destructive":
+        expected = "destructive"
+    elif verb in WRITING_VERBS and effect == "read":
+        expected = "write"
+    else:
+        return
+    yield Fault(
+        tool.spec.at("effect"),
+        f"`{tool.name}` is marked `{effect}`, but its name says `{verb}`",
+        f"Write `effect: {expected}`, or rename the tool.",
+    )
+
+
+@tool_rule(fix="Delete the contract, or move `sunset` later.")
+def sunset_passed(tool: Tool) -> Iterator[Fault]:
+    """A tool whose last day has gone by.
+
+    Every call to it is now rejected with `tool_retired`.
+    """
+    deprecated = tool.contract.deprecated
+    if deprecated and deprecated.sunset and deprecated.sunset < tool.today.isoformat():
+        message = f"`{tool.name}` stopped working after {deprecated.sunset}"
+        yield Fault(tool.spec.at("deprecated", "sunset"), message)
+
+
+@tool_rule(fix="Add `sunset`, the last day on which it runs, as YYYY-MM-DD.")
+def missing_sunset(tool: Tool) -> Iterator[Fault]:
+    """A deprecated tool with no sunset date.
+
+    Callers have no reason to move, and removing the tool will always be breaking.
+    """
+    if tool.contract.deprecated and not tool.contract.deprecated.sunset:
+        message = f"`{tool.name}` is deprecated with no sunset"
+        yield Fault(tool.spec.at("deprecated"), message)
