@@ -45,7 +45,7 @@ def command(folders: tuple[Path, ...], against: str | None, output_format: str) 
 
 def _summary(findings: list[Finding]) -> str:
     if not findings:
-        return "No contract changed."
+        return "No changes in meaning."
     levels = Counter(found.level for found in findings if found.rule in KINDS)
     summary = (
         f"{counted(levels['error'], 'breaking change')}, {levels['info']} compatible."

@@ -8,9 +8,11 @@ from toolgen.analysis import Project, load_project
 from toolgen.contracts.documents import Library
 from toolgen.contracts.folder import under
 from toolgen.contracts.load import Spec
-from toolgen.diff import changes, clauses, schemas
+from toolgen.diff import changes, clauses
+from toolgen.diff.arguments import argument_changes
 from toolgen.diff.changes import Change
 from toolgen.diff.inclusion import compare
+from toolgen.diff.results import result_changes
 from toolgen.diff.sides import Baseline, despite_stale_examples, load_baseline
 from toolgen.findings import Finding, ordered
 from toolgen.runtime.contract import Deprecation
@@ -48,8 +50,8 @@ def tool_changes(
     old: Spec, new: Spec, providers: Sequence[Provider], today: date
 ) -> Iterator[Change]:
     arguments = compare(old.input.schema.root, new.input.schema.root)
-    yield from schemas.input_changes(old, new, arguments)
-    yield from schemas.output_changes(old, new)
+    yield from argument_changes(old, new, arguments)
+    yield from result_changes(old, new)
     yield from clauses.heading_changes(old, new)
     yield from clauses.precondition_changes(old, new, arguments)
     yield from clauses.postcondition_changes(old, new)
@@ -96,7 +98,9 @@ class _Review:
     def _addition(self, spec: Spec) -> Change:
         tool = spec.contract.callable_name
         if spec.contract.name in self._kept:
-            message = f"`{tool}` is a new version beside the old, which is the compatible way to change a tool"
+            message = (
+                f"`{tool}` is a new version beside the old one: the compatible way"
+            )
             return Change(changes.VERSION_ADDED, spec.at("version"), message)
         return Change(changes.TOOL_ADDED, spec.at("name"), f"`{tool}` is new")
 

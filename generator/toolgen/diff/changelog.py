@@ -58,12 +58,8 @@ def _example(found: Finding) -> str | None:
 def _marked_up(message: str) -> str:
     """Names between backticks become code, and all else is escaped."""
     pieces = message.split("`")
-    if (
-        len(pieces) % 2 == 0
-        or not all(piece.strip() for piece in pieces[1::2])
-        or "" in pieces[1:-1]
-    ):
-        return inline(message)
+    if len(pieces) % 2 == 0 or not all(map(str.strip, pieces[1:-1])):
+        return inline(message)  # a name has backticks of its own
     return "".join(
         code(piece) if index % 2 else _padded_like(piece, inline(piece))
         for index, piece in enumerate(pieces)

@@ -8,9 +8,9 @@ from toolgen.findings import Level
 
 class Kind(NamedTuple):
     id: str
-    level: Level = "info"
+    level: Level
     #: `{tool}` is the tool's name, and `{new_version}` says how to publish one beside it.
-    hint: str = ""
+    hint: str
 
 
 class Change(NamedTuple):
@@ -21,10 +21,18 @@ class Change(NamedTuple):
     example: Any = None
 
 
+KINDS: dict[str, Kind] = {}
+
+
+def _kind(name: str, hint: str = "", level: Level = "info") -> Kind:
+    KINDS[name] = Kind(name, level, hint)
+    return KINDS[name]
+
+
 def _breaking(
     name: str, hint: str = "Keep `{tool}` as it was, and {new_version}."
 ) -> Kind:
-    return Kind(name, "error", hint)
+    return _kind(name, hint, "error")
 
 
 INPUT_NARROWED = _breaking("input-narrowed")
@@ -53,26 +61,36 @@ UNREADABLE_BASELINE = _breaking(
     "undecided", "Compare with a revision that builds, or review this file by hand."
 )
 
-WORDING_CHANGED = Kind(
+WORDING_CHANGED = _kind(
     "wording-changed",
     hint="Models may now choose or call it differently: rerun your evaluations.",
 )
-STRICTNESS_LOST = Kind(
+STRICTNESS_LOST = _kind(
     "strictness-lost",
     hint="The validator still enforces the contract, but expect more rejected calls.",
 )
 
-INPUT_WIDENED = Kind("input-widened")
-OUTPUT_NARROWED = Kind("output-narrowed")
-OUTPUT_EXTENDED = Kind("output-extended")
-PRECONDITION_REMOVED = Kind("precondition-removed")
-POSTCONDITION_ADDED = Kind("postcondition-added")
-ERROR_ADDED = Kind("error-added")
-RETRYABLE_CHANGED = Kind("retryable-changed")
-TIMEOUT_CHANGED = Kind("timeout-changed")
-DEPRECATION_CHANGED = Kind("deprecation-changed")
-TOOL_ADDED = Kind("tool-added")
-VERSION_ADDED = Kind("version-added")
-TOOL_RETIRED = Kind("tool-retired")
+INPUT_WIDENED = _kind("input-widened")
+OUTPUT_NARROWED = _kind("output-narrowed")
+OUTPUT_EXTENDED = _kind("output-extended")
+PRECONDITION_REMOVED = _kind("precondition-removed")
+POSTCONDITION_ADDED = _kind("postcondition-added")
+ERROR_ADDED = _kind("error-added")
+RETRYABLE_CHANGED = _kind("retryable-changed")
+TIMEOUT_CHANGED = _kind("timeout-changed")
+DEPRECATION_CHANGED = _kind("deprecation-changed")
+TOOL_ADDED = _kind("tool-added")
+VERSION_ADDED = _kind("version-added")
+TOOL_RETIRED = _kind("tool-retired")
 
-KINDS = {kind.id: kind for kind in [*globals().values()] if isinstance(kind, Kind)}
+
+def undecided(origin: Origin, change: str) -> Change:
+    return Change(
+        UNDECIDED, origin, f"{change}, and whether that breaks callers is undecided"
+    )
+
+
+def settled(found: list[Change]) -> list[Change]:
+    """Branches can share a field, and a break shown in one settles the others' doubts."""
+    shown = {change.origin for change in found if change.kind != UNDECIDED}
+    return [c for c in found if c.kind != UNDECIDED or c.origin not in shown]

@@ -6,7 +6,7 @@ from toolgen.contracts.documents import Origin
 from toolgen.diff.places import Gap, Place
 from toolgen.runtime.jsontext import compact
 from toolgen.runtime.keywords import CONSTRAINTS
-from toolgen.runtime.phrases import expectation, names, shortlist
+from toolgen.runtime.phrases import expectation, shortlist
 from toolgen.runtime.sites import Site
 from toolgen.schema.flatten import Flat
 
@@ -45,40 +45,32 @@ class Narrator:
         return self.flat.origin_of(self.flat.schema.root)
 
     def tell(self, gap: Gap) -> tuple[Origin, str]:
-        place = gap.place
-        gained, lost = (
-            ("now", "no longer") if self.old_is_narrow else ("no longer", "now")
-        )
+        place, differing = gap.subject, None
+        if gap.required_key is None and not gap.lost_form:
+            old, new = self.sides(place)
+            keywords = (k for k in _KEYWORDS if old.all(k) != new.all(k))
+            differing = next(iter(gap.clause or keywords), None)
+        origin = self.origin(place, differing)
+        if place.path.endswith("*") and not place.wide.types:
+            holder = self.subject(place._replace(steps=place.steps[:-1]))
+            return origin, f"{holder} may {self._lost} have undeclared keys"
+        return origin, f"{self.subject(place)} {self._predicate(gap)}"
+
+    @property
+    def _lost(self) -> str:
+        """Of what only the narrow side accepts."""
+        return "no longer" if self.old_is_narrow else "now"
+
+    def _predicate(self, gap: Gap) -> str:
+        narrow, wide, _ = gap.place
         if gap.required_key is not None:
-            member = place.member(gap.required_key)
-            return self.origin(member), f"{self.subject(member)} is {gained} required"
-        subject = self.subject(place)
-        if place.steps and not place.wide.types:
-            if place.path.endswith("*"):
-                holder = self.subject(place._replace(steps=place.steps[:-1]))
-                return self.origin(place), f"{holder} may {lost} have undeclared keys"
-            fate = "was removed" if self.old_is_narrow else "is new"
-            return self.origin(place), f"{subject} {fate}"
+            return "is now required" if self.old_is_narrow else "is no longer required"
+        if not wide.types:
+            return "was removed" if self.old_is_narrow else "is new"
         if gap.lost_form:
-            return (
-                self.origin(place),
-                f"{subject} may {lost} be {expectation(place.narrow)}",
-            )
-        old, new = self.sides(place)
-        differing = (
-            keyword for keyword in _KEYWORDS if old.all(keyword) != new.all(keyword)
-        )
-        origin = self.origin(place, next(iter(gap.clause or differing), None))
-        if place.narrow.values and place.wide.values:
-            only = [
-                compact(v) for v in place.narrow.values if not place.wide.is_valid(v)
-            ]
-            if only:
-                return origin, f"{subject} may {lost} be {shortlist(only)}"
-        if expectation(old) != expectation(new):
-            return (
-                origin,
-                f"{subject} was {expectation(old)} and is now {expectation(new)}",
-            )
-        detail = f" in its {names(gap.clause)}" if gap.clause else ""
-        return origin, f"{subject} changed{detail}"
+            return f"may {self._lost} be {expectation(narrow)}"
+        refused = [compact(v) for v in narrow.values or () if not wide.is_valid(v)]
+        if refused and wide.values:
+            return f"may {self._lost} be {shortlist(refused)}"
+        was, now = map(expectation, self.sides(gap.place))
+        return f"was {was} and is now {now}" if was != now else "has other conditions"

@@ -38,6 +38,14 @@ class Place(NamedTuple):
         return Place(self.narrow.child(key), self.wide.child(key), (*self.steps, step))
 
     @property
+    def declared(self) -> tuple[bool, bool]:
+        """Whether the narrow side and the wide side have a property of this name."""
+        if not self.steps:
+            return False, False
+        narrow, wide, key, _ = self.steps[-1]
+        return key in narrow.properties, key in wide.properties
+
+    @property
     def path(self) -> str:
         """Such as `lines[].quantity`; empty at the root."""
         text = ""
@@ -70,6 +78,12 @@ class Gap(NamedTuple):
                 return key
         return None
 
+    @property
+    def subject(self) -> Place:
+        """What the gap is about, which for a required key is that key."""
+        key = self.required_key
+        return self.place if key is None else self.place.member(key)
+
 
 @dataclass
 class Comparison:
@@ -82,6 +96,11 @@ class Comparison:
 
     def note(self, place: Place) -> None:
         self.places.setdefault(place.identity, place)
+
+    def gaps_apart_from(self, other: "Comparison") -> list[Gap]:
+        """Where both directions have a gap, one sentence tells of both."""
+        told = {gap.subject.path for gap in other.gaps.values()}
+        return [gap for gap in self.gaps.values() if gap.subject.path not in told]
 
     def include(
         self, inner: "Comparison", step: Step | None = None, *, places: bool = True

@@ -20,16 +20,8 @@ from toolgen.lint.rules import (
 )
 from toolgen.runtime.phrases import nearest
 
-__all__ = [
-    "RULES",
-    "levels_of",
-    "lint",
-    "parameter_rules",
-    "rule_named",
-    "tool_rules",
-    "toolset_rules",
-]
-
+#: Importing these declares their rules.
+_DECLARING = (parameter_rules, tool_rules, toolset_rules)
 RULES: dict[str, Rule[Any]] = {
     rule.id: rule
     for rules in (parameter_rule, tool_rule, toolset_rule)

@@ -1,6 +1,7 @@
 """The rules about one parameter."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from toolgen.lint import prose
 from toolgen.lint.parameters import Parameter
@@ -11,6 +12,7 @@ from toolgen.runtime.keywords import in_place
 from toolgen.runtime.phrases import shortlist
 from toolgen.runtime.sites import ALL_TYPES
 
+_LABELS = ("name", "field", "label", "operator", "id", "type", "path")
 _LOWER = ("minimum", "exclusiveMinimum")
 _UPPER = ("maximum", "exclusiveMaximum")
 
@@ -39,15 +41,15 @@ def ambiguous_name(parameter: Parameter) -> Iterator[Fault]:
 
 
 def _is_explained_by_shape(parameter: Parameter) -> bool:
-    """A tag, or the `value` beside a `key`, needs no better name."""
-    if len(parameter.site.values or ()) == 1:
-        return True
-    labelled = any(
-        words(key)[-1:] in (["key"], ["name"], ["field"], ["label"], ["operator"])
-        for key in parameter.holder.properties
-    )
-    return not parameter.is_top_level and (
-        labelled or parameter.key.startswith("value")
+    """A tag, the `value` beside a `key`, or that of a named entry, needs no better name."""
+    beside = {words(key)[-1] for key in parameter.holder.properties if words(key)}
+    is_value = parameter.key.lower() in ("value", "values")
+    return len(parameter.site.values or ()) == 1 or (
+        is_value
+        and (
+            "key" in beside
+            or not (parameter.is_top_level or beside.isdisjoint(_LABELS))
+        )
     )
 
 
@@ -65,9 +67,10 @@ def optional_without_default(parameter: Parameter) -> Iterator[Fault]:
     Unable to tell what happens without it, the model invents a value. `default: null`
     on a nullable parameter counts as a default.
     """
-    key, holder = parameter.key, parameter.holder
-    demanded = any(key in site.required for site in (holder, *holder.conditional))
-    if demanded or parameter.site.has("default") or _presence_is_tested(parameter):
+    key = parameter.key
+    if key in parameter.holder.required or parameter.site.has("default"):
+        return
+    if _presence_matters(parameter):
         return
     nullable = "" if "null" in parameter.site.types else ' and "null" among its types'
     yield Fault(
@@ -77,25 +80,26 @@ def optional_without_default(parameter: Parameter) -> Iterator[Fault]:
     )
 
 
-def _presence_is_tested(parameter: Parameter) -> bool:
-    """The build refuses a default on such a parameter, or it would change the meaning."""
-    holder = parameter.holder
-    tests = [test for keyword in ("not", "if") for test in holder.all(keyword)]
-    tests += [option for options in holder.all("oneOf") for option in options]
-    tested = [
-        *(
-            node.get("required", ())
-            for t in tests
-            for node in in_place(t, holder.schema.defs)
-        ),
-        *holder.all("dependentSchemas"),
-        *(
-            [by, *keys]
-            for needs in holder.all("dependentRequired")
-            for by, keys in needs.items()
-        ),
-    ]
-    return any(parameter.key in keys for keys in tested)
+def _presence_matters(parameter: Parameter) -> bool:
+    """Whether a rule of its object asks if it is there, as in "either `id` or `email`"."""
+    key, schema = parameter.key, parameter.holder.schema
+    nodes = (
+        node for head in parameter.holder.heads for node in in_place(head, schema.defs)
+    )
+    for node in nodes:
+        needs = node.get("dependentRequired", {})
+        asked = chain(
+            node.get("required", ()),
+            node.get("dependentSchemas", ()),
+            needs,
+            *needs.values(),
+        )
+        # A branch that declares the key is another variant, and asks nothing of this one.
+        if key in asked and (needs or key not in node.get("properties", ())):
+            return True
+    return any(
+        key in schema.site([test]).required for test in parameter.holder.all("if")
+    )
 
 
 @parameter_rule(fix="Add an `enum`, a `pattern`, a `format` or a `maxLength`.")

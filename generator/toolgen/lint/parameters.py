@@ -9,6 +9,9 @@ from toolgen.runtime.sites import Site
 from toolgen.schema.defaults import reachable
 from toolgen.schema.flatten import Flat
 
+#: Unions that stand side by side multiply.
+_MAX_SITES = 200
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -38,9 +41,8 @@ class Parameter:
         found = [self.site]
         for site in found:  # grows as it is read
             inner = site.branches if site.is_union else (*site.prefix, site.items)
-            found += [s for s in inner if s.parts and s.types and s not in found][
-                : _MAX_SITES - len(found)
-            ]
+            if len(found) < _MAX_SITES:
+                found += [s for s in inner if s.parts and s.types and s not in found]
         return found
 
     def leaves(self, kind: str) -> Iterator[Site]:
@@ -48,10 +50,6 @@ class Parameter:
         for site in self.sites:
             if kind in site.types and not site.is_union and site.values is None:
                 yield site
-
-
-#: Unions that stand side by side multiply.
-_MAX_SITES = 200
 
 
 def parameters_of(flat: Flat) -> Iterator[Parameter]:

@@ -86,7 +86,7 @@ _ORDERS = [
 ]
 _HEDGE = re.compile(
     r"\b(?:if|unless|when|may|might|can|could|consider|recommend\w*|optional\w*|prefer\w*"
-    r"|not|never|don't|no need|or|try|tip)\b",
+    r"|not|never|don't|no need|or|try|tip)\b|^to |\buser:",
     re.IGNORECASE,
 )
 

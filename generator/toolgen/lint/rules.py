@@ -64,7 +64,7 @@ class Fault(NamedTuple):
     tool: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule(Generic[Subject]):
     id: str
     summary: str

@@ -9,7 +9,7 @@ from toolgen.lint.vocabulary import FILLER, SEARCHING_VERBS, SYNONYMS, stem, wor
 from toolgen.runtime.contract import Contract
 
 #: The share of their words that two texts have in common.
-_ALIKE, _RELATED, _DISTINCT = 0.75, 0.5, 0.3
+_ALIKE, _RELATED, _DISTINCT = 0.75, 0.55, 0.3
 #: A tool is filed under its rarest words, and meets the last few filed under each.
 _RAREST = 4
 _RECENT = 6

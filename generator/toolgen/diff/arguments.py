@@ -1,0 +1,104 @@
+"""The changes to a tool's arguments. A breaking one is shown by a call that was run."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from toolgen.contracts.documents import Origin
+from toolgen.contracts.load import Spec
+from toolgen.diff import changes
+from toolgen.diff.annotations import default_changes, wording_changes
+from toolgen.diff.changes import Change, settled, undecided
+from toolgen.diff.inclusion import compare
+from toolgen.diff.narration import Narrator
+from toolgen.diff.places import Comparison, Gap, Place
+from toolgen.diff.trial import Trial
+from toolgen.diff.witnesses import Witnesses
+from toolgen.runtime.jsontext import compact
+
+
+def argument_changes(old: Spec, new: Spec, comparison: Comparison) -> Iterator[Change]:
+    """`comparison` has the old arguments as its narrow side."""
+    tool = new.contract.callable_name
+    forward = Narrator(tool, new.input, old_is_narrow=True)
+    backward = Narrator(tool, new.input, old_is_narrow=False)
+    with Trial(old) as before, Trial(new) as after:
+        search = _Search(old, before, after)
+        breaking = [search.explain(gap, forward) for gap in comparison.gaps.values()]
+        if old.contract.repair and not new.contract.repair:
+            breaking.append(search.repair_turned_off(new.at("repair")))
+        elif not breaking:
+            breaking += search.lost_repairs(comparison.places.values(), forward)
+    yield from settled(breaking)
+    yield from default_changes(comparison, forward)
+    reverse = compare(new.input.schema.root, old.input.schema.root)
+    for gap in reverse.gaps_apart_from(comparison):
+        yield Change(changes.INPUT_WIDENED, *backward.tell(gap))
+    if new.contract.repair and not old.contract.repair:
+        message = f"`{tool}` now repairs arguments"
+        yield Change(changes.INPUT_WIDENED, new.at("repair"), message)
+    yield from wording_changes(comparison, forward)
+
+
+class _Search:
+    """Looks for calls that the old contract accepts and the new one does not."""
+
+    def __init__(self, old: Spec, before: Trial, after: Trial) -> None:
+        self._old, self._before, self._after = old, before, after
+        accepted = (call for call, rejects in old.examples if rejects is None)
+        self._witnesses = Witnesses(old.input.schema.root, accepted)
+
+    def explain(self, gap: Gap, narrator: Narrator) -> Change:
+        origin, message = narrator.tell(gap)
+        altered = None
+        for call in self._witnesses.of_gap(gap):
+            verdict = self._after.verdict(call)
+            if verdict == "valid" or self._before.verdict(call) != "valid":
+                continue
+            if not self._before.passes_checks(call):
+                continue
+            if verdict == "rejected":
+                return Change(changes.INPUT_NARROWED, origin, message, call)
+            altered = altered or compact(call)
+        if altered:
+            message += f", so `{altered}` is now accepted only by being altered"
+            return Change(changes.INPUT_REINTERPRETED, origin, message)
+        return undecided(origin, message)
+
+    def lost_repairs(
+        self, places: Iterable[Place], narrator: Narrator
+    ) -> Iterator[Change]:
+        """A wider schema can leave a misspelt value with two readings, or none."""
+        for place in filter(_is_read_differently, places):
+            if (call := self._once_repaired([place])) is not None:
+                message = f"{narrator.subject(place)} has a spelling that is no longer repaired"
+                yield Change(
+                    changes.INPUT_NARROWED, narrator.origin(place), message, call
+                )
+
+    def repair_turned_off(self, origin: Origin) -> Change:
+        root = self._old.input.schema.root
+        holders = (Place(holder, holder) for holder in (root, *root.branches))
+        members = (at.member(key) for at in holders for key in at.narrow.properties)
+        message = f"`{self._old.contract.callable_name}` no longer repairs arguments"
+        call = self._once_repaired(members)
+        return Change(changes.INPUT_NARROWED, origin, message, call)
+
+    def _once_repaired(self, places: Iterable[Place]) -> Any:
+        calls = (c for place in places for c in self._witnesses.needing_repair(place))
+        return next(filter(self._is_lost, calls), None)
+
+    def _is_lost(self, call: Any) -> bool:
+        return (
+            self._after.verdict(call) == "rejected"
+            and self._before.verdict(call) != "rejected"
+            and self._before.passes_checks(call)
+        )
+
+
+def _is_read_differently(place: Place) -> bool:
+    """Repairs go by types, listed strings, and whether a key is declared."""
+    old, new = (
+        (site.types, [leaf.values for leaf in site.alternatives("string")])
+        for site in (place.narrow, place.wide)
+    )
+    return old != new or place.declared == (True, False)
