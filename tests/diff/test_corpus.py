@@ -41,8 +41,8 @@ def test_no_break_is_missed_and_nearly_all_have_a_real_example(versions, schemas
     intricate = [
         s for s in schemas if any(k in str(s) for k in ("oneOf", "$ref", "anyOf"))
     ]
-    chosen = random.sample(schemas, EDITS * 3 // 4) + random.sample(
-        intricate, EDITS // 4
+    chosen = random.sample(schemas, EDITS * 3 // 4) + random.choices(
+        intricate, k=EDITS // 4
     )
     old, new = named(chosen), named(mutated(schema, random) for schema in chosen)
     versions.new.add(*new.values())

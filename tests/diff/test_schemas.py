@@ -37,6 +37,7 @@ def tree(value):
 
 
 A, B = record(["a"], a=INTEGER), record(["b"], b=STRING)
+NEEDS_B = {"dependentRequired": {"a": ["b"]}}
 CARD = {"if": {"properties": {"a": {"const": 1}}}, "then": record(["b"], b=STRING)}
 
 #: Each pair is a schema and one that accepts more.
@@ -188,10 +189,8 @@ def test_reordering_and_moving_behind_a_ref_are_no_change(versions, schema):
         ({"enum": ["ab"]}, {"enum": ["ab", "AB"]}),
         # Null was dropped, and now counts as present.
         (
-            record(a=INTEGER, b=STRING)
-            | {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]},
-            record(a={"type": ["integer", "null"]}, b=STRING)
-            | {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]},
+            record(a=INTEGER) | NEEDS_B,
+            record(a={"type": ["integer", "null"]}) | NEEDS_B,
         ),
     ],
 )

@@ -106,7 +106,7 @@ def test_a_rule_is_explained(project):
 
 def test_the_manual_lists_every_rule():
     text = (ROOT / "docs" / "lint.md").read_text()
-    assert {*re.findall(r"^\| `([a-z-]+)` \|", text, re.MULTILINE)} == RULES.keys()
+    assert {*re.findall(r"^\| `(\w[a-z-]+)` \|", text, re.MULTILINE)} == RULES.keys()
 
 
 def test_each_tool_is_compared_with_a_bounded_number_of_others(monkeypatch):

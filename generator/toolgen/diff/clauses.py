@@ -8,6 +8,7 @@ from toolgen.contracts.documents import Origin
 from toolgen.contracts.load import Spec
 from toolgen.diff import changes
 from toolgen.diff.changes import Change
+from toolgen.diff.forms import formats_of
 from toolgen.diff.places import Comparison
 from toolgen.names import attribute_names
 from toolgen.runtime.contract import DeclaredError, Deprecation, Precondition
@@ -179,6 +180,7 @@ def _retyped_attributes(arguments: Comparison) -> set[str]:
     return {
         attribute_names(step.wide.properties).get(str(step.key), "")
         for place in arguments.places.values()
-        if place.narrow.typed_format != place.wide.typed_format
+        if (formats_of(place.narrow) ^ formats_of(place.wide))
+        & {"date", "date-time", "uuid"}
         for step in [s for s in place.steps if isinstance(s.key, str)][-1:]
     }

@@ -64,6 +64,11 @@ def text_of(site: Site) -> str:
     return str(site.memo[text_of])
 
 
+def formats_of(site: Site) -> set[str | None]:
+    """The format of each branch that takes strings."""
+    return {leaf.first("format") for leaf in site.alternatives("string")}
+
+
 def forms(site: Site, kind: str) -> list[Form]:
     """Raises `TooManyFormsError` if the choices multiply beyond reach."""
     if (forms, kind) not in site.memo:

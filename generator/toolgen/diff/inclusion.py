@@ -15,6 +15,7 @@ from toolgen.diff.forms import (
     Form,
     TooManyFormsError,
     are_kin,
+    formats_of,
     forms,
     text_of,
     written,
@@ -28,6 +29,7 @@ from toolgen.runtime.sites import Site
 from toolgen.schema.defaults import reachable
 
 _CONTAINERS = ("object", "array")
+_DATES = {"date", "date-time"}
 _SCALARS = {"type": ["string", "number", "boolean", "null"]}
 #: Keywords that can tell when an object gains a key, whatever its name.
 _COUNTING = frozenset(
@@ -148,11 +150,8 @@ class _Prover:
 def _scalars_fit(narrow: Site, wide: Site) -> bool:
     if narrow.types <= {*_CONTAINERS}:
         return True
-    # Python's dates refuse a few strings that the format allows, such as leap seconds.
-    if "string" in narrow.types and wide.typed_format not in (
-        None,
-        narrow.typed_format,
-    ):
+    # Our dates are narrower than the library's: they have no leap seconds or year 0.
+    if formats_of(narrow) - formats_of(wide) and formats_of(wide) <= _DATES:
         return False
     return covers(written(wide, _SCALARS), written(narrow, _SCALARS))
 

@@ -59,7 +59,7 @@ class Place(NamedTuple):
     @property
     def identity(self) -> tuple[object, ...]:
         """Equal for the places that one definition reaches by different routes."""
-        return self.narrow, self.wide, self.steps[-1:]
+        return self.narrow, self.wide, *(step.key for step in self.steps[-1:])
 
 
 class Gap(NamedTuple):

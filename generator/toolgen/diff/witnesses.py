@@ -28,7 +28,7 @@ _BOUNDS = {
     if keyword.startswith(("min", "max", "exclusive"))
 }
 #: Values that the sampler, which aims for the smallest, does not come up with.
-_ODD_VALUES = (0.5, -1, 0, 10**9, -(10**9), 1e300, "", [None], {"other": None})
+_ODD_VALUES = (0.5, -1, 0, 10**9, -(10**9), "", [None], {"other": None})
 
 
 class Witnesses:
@@ -48,8 +48,13 @@ class Witnesses:
             for value in self._values(narrow, demand)
             if narrow.is_valid(value) and not demand.is_valid(value)
         )
-        # Closing and defaults refuse objects that the schema as written does not.
-        others = () if gap.clause else self._objects(narrow)
+        # The validator refuses more than the schema as written: by closing, by
+        # defaults, and where a float is too large to be an integer.
+        others = (
+            ()
+            if gap.clause
+            else filter(narrow.is_valid, [*self._objects(narrow), 1e300])
+        )
         for value in chain(islice(_distinct(refused), _VALUES), others):
             yield from self._embedded(value, steps, valid=True)
 
@@ -157,6 +162,7 @@ class Witnesses:
             allowed = site.schema.site(rules)
             names = [key] if allowed.is_valid(key) else sampler.valid(allowed, "string")
             for members, name in product(self._objects(site), names):
+                yield members | {name: value}
                 yield sampler.completed(site, members | {name: value})
             return
         length = int(max([key + 1, *site.all("minItems")]))
