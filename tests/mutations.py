@@ -57,7 +57,8 @@ def _with_a_repeated_key(value, rng):
     if not isinstance(value, dict):
         return json.dumps(value)
     members = [
-        f"{json.dumps(k)} :{_with_a_repeated_key(v, rng)}" for k, v in value.items()
+        f"{json.dumps(k)}{rng.choice([':', ':', ' :'])}{_with_a_repeated_key(v, rng)}"
+        for k, v in value.items()
     ]
     if members and rng.random() < 0.5:
         again = rng.choice(members)
@@ -78,11 +79,16 @@ def mutated_forms(arguments, rng, count):
         text.replace("1", "1e999", 1),
     )
     yield _mutated(arguments, rng, _NOT_JSON)
+    yield " " * 5000 + text.replace("1", "1e999", 1)
     for _ in range(count):
         changed = _mutated(arguments, rng, _VALUES)
         yield changed
         yield json.dumps(changed, ensure_ascii=rng.random() < 0.5)
-        yield _with_a_repeated_key(arguments, rng)
+        # Each length of text has a route of its own.
+        padding = " " * rng.choice([0, 0, 200, 5000])
+        yield padding + json.dumps(changed)
+        yield _with_a_repeated_key(arguments, rng).replace("[", "[" + padding, 1)
+        yield padding + _with_a_repeated_key(arguments, rng)
 
 
 def assert_paths_agree(package, name, form):

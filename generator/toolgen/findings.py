@@ -51,6 +51,10 @@ def ordered(findings: Iterable[Finding]) -> list[Finding]:
     return [unique[key] for key in sorted(unique)]
 
 
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
 def printable(text: str) -> str:
     """Keep a user's text on its line, and away from the terminal's controls."""
     if text.isprintable():

@@ -156,10 +156,9 @@ class Sampler:
 
     def completed(self, site: Site, members: dict[str, Any]) -> dict[str, Any]:
         """`members` with the keys that their presence calls for."""
-        for needs in site.all("dependentRequired"):
-            for key in [key for by in needs if by in members for key in needs[by]]:
-                for value in self.first(site.child(key)):
-                    members = {key: value} | members
+        for key, other in site.dependencies:
+            for value in self.first(site.child(other)) if key in members else ():
+                members = {other: value} | members
         return members
 
 

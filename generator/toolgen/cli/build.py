@@ -3,11 +3,12 @@ from pathlib import Path
 import click
 
 from toolgen.build import BuildResult, build
-from toolgen.cli.output import SPECS, counted, format_option, progress_bar, say, show
-from toolgen.findings import any_at
-from toolgen.settings import load_settings
+from toolgen.cli.output import SPECS, format_option, progress_bar, say, show
+from toolgen.findings import any_at, counted
+from toolgen.integrations import PACKAGES
+from toolgen.settings import Settings, load_settings
 
-_RUNTIME_LIBRARIES = "msgspec, jiter and jsonschema-rs"
+_RUNTIME_LIBRARIES = ("msgspec", "jiter", "jsonschema-rs")
 
 
 @click.command("build")
@@ -33,7 +34,7 @@ def command(
         with progress_bar("Building") as progress:
             result = build(specs, settings, check=check, progress=progress)
         show(result.findings, output_format)
-        say(_summary(result, settings.out), output_format)
+        say(_summary(result, settings), output_format)
         return not any_at(result.findings)
 
     if watch:
@@ -44,14 +45,16 @@ def command(
         raise SystemExit(1)
 
 
-def _summary(result: BuildResult, out: Path) -> str:
+def _summary(result: BuildResult, settings: Settings) -> str:
+    out = settings.out
     if errors := sum(finding.level == "error" for finding in result.findings):
         return f"{counted(errors, 'error')}. Nothing was written."
     tools = counted(result.tools, "tool")
     if not (result.written or result.deleted):
         return f"{out} is up to date ({tools})."
+    needs = [*_RUNTIME_LIBRARIES, *(PACKAGES[name] for name in settings.integrations)]
     deleted = f", {result.deleted} deleted" if result.deleted else ""
     return (
         f"Built {tools} into {out} ({counted(result.written, 'file')} written{deleted}). "
-        f"To run, it needs {_RUNTIME_LIBRARIES}."
+        f"To run, it needs: {' '.join(needs)}"
     )

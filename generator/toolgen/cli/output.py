@@ -37,10 +37,6 @@ def say(message: str, output_format: str = "text") -> None:
     click.echo(message, err=output_format != "text")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function to call with the work done and the total. Silent off a terminal."""

@@ -26,9 +26,5 @@ def number(amount: float) -> str:
     return f"{amount:,.0f}"
 
 
-def counted(amount: int, noun: str) -> str:
-    return f"{number(amount)} {noun}{'' if amount == 1 else 's'}"
-
-
 def moment(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M}"

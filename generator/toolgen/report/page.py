@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from toolgen.emit.templates import template_folder
-from toolgen.findings import CannotRunError, printable
+from toolgen.findings import CannotRunError, counted, printable
 from toolgen.report import charts, figures
 from toolgen.report.evidence import MIN_CALLS
 from toolgen.report.summary import Report
@@ -39,7 +39,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    shown = (figures.counted, figures.duration, figures.moment, figures.number)
+    shown = (counted, figures.duration, figures.moment, figures.number)
     for function in (*shown, figures.percent, charts.heat):
         environment.filters[function.__name__] = function
     return environment

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import click
 import msgspec
 
-from toolgen.findings import printable
-from toolgen.report.figures import ABSENT, counted, duration, moment, number, percent
+from toolgen.findings import counted, printable
+from toolgen.report.figures import ABSENT, duration, moment, number, percent
 from toolgen.report.summary import Report, ToolReport
 from toolgen.report.thresholds import Breach
 

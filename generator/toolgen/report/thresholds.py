@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from toolgen.findings import CannotRunError
-from toolgen.report.figures import counted
+from toolgen.findings import CannotRunError, counted
 from toolgen.report.summary import Report, ToolReport
 
 

@@ -43,7 +43,7 @@ class Conversation:
         self.memory = Memory(state)
         self.id = self.memory.id
         # Random, so that a conversation continued elsewhere repeats no id.
-        self._call_ids = map(f"call_{os.urandom(6).hex()}_".__add__, map(str, count(1)))
+        self._call_ids = map(f"call_{os.urandom(6).hex()}_%d".__mod__, count(1))
 
     def state(self) -> dict[str, Any]:
         """JSON data from which `box.conversation(state=...)` continues this one."""

@@ -8,6 +8,11 @@ import jiter
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 64
+#: A key is cut to this length in a path, which may be written once for each item below.
+_LONGEST_STEP = 1000
+
+CONTAINERS = (dict, list)
+_TEXT = (str, bytes, bytearray)
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -56,16 +61,14 @@ def encode(value: object, fallback: Callable[[Any], Any] | None = None) -> bytes
 
 def as_bytes(source: object) -> bytes:
     """The JSON text of `source`, which is either that text or the data itself."""
-    if isinstance(source, str | bytes | bytearray) and len(source) > MAX_BYTES:
+    if not isinstance(source, _TEXT):
+        return encode(source)
+    if len(source) > MAX_BYTES:
         raise _too_long()
-    if isinstance(source, str):
-        try:
-            return source.encode()
-        except UnicodeError:
-            raise _malformed(_NOT_UNICODE) from None
-    if isinstance(source, bytes | bytearray):
-        return bytes(source)
-    return encode(source)
+    try:
+        return source.encode() if isinstance(source, str) else bytes(source)
+    except UnicodeError:
+        raise _malformed(_NOT_UNICODE) from None
 
 
 def parse(text: bytes) -> Any:
@@ -151,7 +154,7 @@ def compact(value: object) -> str:
 
 
 def fresh_copy(value: Any) -> Any:
-    if isinstance(value, dict | list):
+    if isinstance(value, CONTAINERS):
         return jiter.from_json(jiter.to_json(value))
     return value
 
@@ -167,7 +170,10 @@ def pointer(path: Iterable[str | int]) -> str:
     """The JSON Pointer of a path."""
     text = ""
     for step in path:
-        text += "/" + str(step).replace("~", "~0").replace("/", "~1")
+        step = f"{step}"
+        if "~" in step or "/" in step or len(step) > _LONGEST_STEP:
+            step = step[:_LONGEST_STEP].replace("~", "~0").replace("/", "~1")
+        text = f"{text}/{step}"
     return text
 
 

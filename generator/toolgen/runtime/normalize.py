@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from . import problems as report
 from .jsontext import (
+    CONTAINERS,
     MAX_DEPTH,
     Path,
     compact,
@@ -34,6 +35,14 @@ class Rules(NamedTuple):
     restore: Restore | None = None
 
 
+def argument_rules(repair: bool) -> Rules:
+    """Nulls are dropped even with `repair` off, since providers cause them."""
+    return Rules(reread_strings=repair, drop_nulls=True)
+
+
+#: Past this many repairs in one call, strings are taken as sent. It bounds the time.
+MAX_REPAIRS = 200_000
+
 AS_SENT = Rules()
 _FILLING = Rules(fill_defaults=True)
 
@@ -57,11 +66,8 @@ def normalize(site: Site, value: Any, rules: Rules = AS_SENT) -> Walk:
     return walk
 
 
-def normalize_arguments(
-    site: Site, value: Any, repair: bool, restore: Restore | None = None
-) -> Walk:
-    """Nulls are dropped even with `repair` off, since providers cause them."""
-    return normalize(site, value, Rules(repair, True, False, restore))
+def normalize_arguments(site: Site, value: Any, repair: bool) -> Walk:
+    return normalize(site, value, argument_rules(repair))
 
 
 class Walk:
@@ -94,9 +100,9 @@ class Walk:
         """`valid` says that the value is already known to satisfy the site."""
         if not (valid or site.is_valid(value)):
             return self._mend(site, value, path)
-        if type(value) in _settled_types(site):
+        if type(value) in site.normal_types:
             return value
-        if isinstance(value, dict | list):
+        if isinstance(value, CONTAINERS):
             return self._descend(site, value, path, valid=True)
         # Only a whole float is left, where the site takes integers.
         if type_name(value) == "integer" or site.values is not None:
@@ -107,7 +113,11 @@ class Walk:
     def _mend(self, site: Site, value: Any, path: Path) -> Any:
         """Repair an invalid value, or record what is wrong with it."""
         rereadable = type(value) is str and self.rules.reread_strings
-        if rereadable and (reading := reread(site, value)):
+        if (
+            rereadable
+            and len(self.repairs) < MAX_REPAIRS
+            and (reading := reread(site, value))
+        ):
             kind, value = reading
             self.repairs.append(Repair(pointer(path), kind))
             if self.rules.restore:
@@ -123,7 +133,7 @@ class Walk:
         return value
 
     def _descend(self, site: Site, value: Any, path: Path, valid: bool) -> Any:
-        if len(path) >= MAX_DEPTH and isinstance(value, dict | list):
+        if len(path) >= MAX_DEPTH and isinstance(value, CONTAINERS):
             raise too_deep()
         if site.forks:
             self.branched = True
@@ -142,7 +152,7 @@ class Walk:
         self, site: Site, items: list[Any], path: Path, valid: bool
     ) -> list[Any]:
         prefix, rest = site.prefix, site.items
-        settled = frozenset() if prefix else _settled_types(rest)
+        settled = frozenset() if prefix else rest.normal_types
         if valid and settled.issuperset(map(type, items)):
             return items
         normal = items.copy()
@@ -160,26 +170,29 @@ class Walk:
     ) -> dict[str, Any]:
         known = len(self.problems)
         normal = members.copy()
-        strangers = []
+        properties, strangers = site.properties, []
         for key, member in members.items():
-            child = site.properties.get(key) or self._undeclared(site, key, valid)
+            child = properties.get(key) or self._undeclared(site, key, valid)
             if child is None:
                 strangers.append(key)
-            elif type(member) in _settled_types(child) and (
-                valid or child.is_valid(member)
-            ):
-                continue
+            elif valid or child.is_valid(member):
+                if (
+                    type(member) not in child.normal_types
+                    and len(self.problems) < MAX_PROBLEMS
+                ):
+                    normal[key] = self._visit(child, member, (*path, key), True)
             elif member is None and self._stands_for_absent(site, key):
                 del normal[key]
                 self.repairs.append(Repair(pointer((*path, key)), "null_as_absent"))
             elif len(self.problems) < MAX_PROBLEMS:
-                normal[key] = self._visit(child, member, (*path, key), valid)
+                normal[key] = self._mend(child, member, (*path, key))
         if not valid:
-            self.problems += [
-                report.missing(site.properties[key], key, path)
-                for key in _needed_keys(site, normal)
-                if key not in normal
-            ]
+            needed = site.required
+            if site.dependencies:
+                needed = needed | {b: None for a, b in site.dependencies if a in normal}
+            for key in needed:
+                if key not in normal:
+                    self.problems.append(report.missing(properties[key], key, path))
         if strangers:
             # They go first, as a misspelt key explains a missing one, but leave room.
             room = max(1, MAX_PROBLEMS - len(self.problems))
@@ -291,30 +304,6 @@ class Walk:
         self.repairs += attempt.repairs
         self.filled |= attempt.filled
         return attempt.value
-
-
-def _settled_types(site: Site) -> frozenset[type]:
-    """The Python types whose valid values are already normal at this site."""
-    settled: frozenset[type] | None = site.memo.get(_settled_types)
-    if settled is None:
-        types: set[type] = {str, int, bool, type(None)}
-        if not site.parts:
-            types |= {dict, list}
-        if "number" in site.types:
-            types.add(float)
-        settled = site.memo[_settled_types] = frozenset(types)
-    return settled
-
-
-def _needed_keys(site: Site, members: dict[str, Any]) -> Iterable[str]:
-    dependent = [
-        key
-        for needs in site.all("dependentRequired")
-        for by, keys in needs.items()
-        if by in members
-        for key in keys
-    ]
-    return site.required | dict.fromkeys(dependent) if dependent else site.required
 
 
 def _shared_problems(site: Site, attempts: list[Walk], path: Path) -> list[Problem]:

@@ -5,7 +5,15 @@ from typing import Any
 
 from .jsontext import Path, compact, pointer
 from .keywords import Node
-from .phrases import constraints_of, expectation, name, names, nearest, phrase
+from .phrases import (
+    LIST_BUDGET,
+    constraints_of,
+    expectation,
+    name,
+    names,
+    nearest,
+    phrase,
+)
 from .rejection import Problem
 from .sites import Site, type_name
 
@@ -44,7 +52,7 @@ def out_of_place(site: Site, value: Any, path: Path) -> Problem | None:
 
 def _not_listed(site: Site, value: Any, path: Path) -> Problem:
     hint = f"Send {expectation(site)}."
-    if isinstance(value, str) and " more" in hint:  # the list had to be cut short
+    if len(hint) > LIST_BUDGET and isinstance(value, str):  # the list was cut short
         strings = [option for option in site.values or () if isinstance(option, str)]
         if close := nearest(value, strings):
             hint = f"Did you mean {compact(close)}? {hint}"
@@ -94,8 +102,10 @@ def broken_constraints(site: Site, value: Any, path: Path) -> list[Problem]:
     checks = site.memo.get((broken_constraints, kind))
     if checks is None:
         checks = site.memo[broken_constraints, kind] = _checks(site, kind)
-    found = (Problem(pointer(path), c, hint) for ok, c, hint in checks if not ok(value))
-    return [*dict.fromkeys(found)] if checks else []
+    if not checks:
+        return []
+    failed = {(code, hint): None for passes, code, hint in checks if not passes(value)}
+    return [Problem(pointer(path), code, hint) for code, hint in failed]
 
 
 def _checks(site: Site, kind: str) -> list[tuple[Callable[[Any], bool], str, str]]:

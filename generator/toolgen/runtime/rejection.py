@@ -1,11 +1,8 @@
 """What stage one says about a call, and the error text that a model reads."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from msgspec import Struct
-
-from .jsontext import compact
+from msgspec import Struct, json
 
 MAX_PROBLEMS = 10
 MAX_TEXT = 2000
@@ -82,6 +79,22 @@ def reject(
     )
 
 
+class _Error(Struct):
+    code: str
+    message: str
+    hint: str
+    retryable: bool
+    problems: Sequence[Problem]
+
+
+class _Body(Struct, omit_defaults=True):
+    error: _Error
+    notice: str | None = None
+
+
+_encode = json.Encoder().encode
+
+
 def error_text(
     code: str,
     message: str,
@@ -91,25 +104,20 @@ def error_text(
     notice: str | None = None,
 ) -> str:
     """The error as JSON. To fit, strings are clipped first and problems dropped last."""
-    listed = [{"path": p.path, "code": p.code, "hint": p.hint} for p in problems]
-    error: dict[str, Any] = {
-        "code": code,
-        "message": message,
-        "hint": hint,
-        "retryable": retryable,
-        "problems": listed,
-    }
-    body = {"error": error, "notice": notice} if notice else {"error": error}
+    error = _Error(code, message, hint, retryable, problems)
+    body = _Body(error, notice)
     width = MAX_TEXT
-    while len(text := compact(body)) > MAX_TEXT:
+    while len(text := _encode(body).decode()) > MAX_TEXT:
         width = width * 4 // 5
-        error["message"] = clip(message, width * 3)
-        error["hint"] = clip(hint, width * 3)
-        for problem in listed:
-            problem["hint"] = clip(problem["hint"], width)
-            problem["path"] = clip(problem["path"], max(width, 100))
-        if width < 30 and listed:
-            listed.pop()
+        error.message, error.hint = clip(message, width * 3), clip(hint, width * 3)
+        error.problems = [
+            Problem(
+                clip(problem.path, max(width, 100)),
+                problem.code,
+                clip(problem.hint, width),
+            )
+            for problem in error.problems[: -1 if width < 30 else None]
+        ]
     return text
 
 

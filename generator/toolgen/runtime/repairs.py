@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from .jsontext import UnreadableError, parse
+from .jsontext import CONTAINERS, UnreadableError, parse
 from .sites import Site, type_name
 
 _JSON_STARTS = frozenset("{[-0123456789n")
@@ -11,15 +11,11 @@ _JSON_STARTS = frozenset("{[-0123456789n")
 
 def reread(site: Site, text: str) -> tuple[str, Any] | None:
     """The kind of repair and the value that `text` stands for."""
-    readings = [
-        ("enum_case", value) for value in _spellings(site).get(text.lower(), ())
-    ]
-    readings += [
-        ("parsed_string", value)
-        for value in _as_json(text)
-        if type_name(value) in site.types
-    ]
-    return readings[0] if len(readings) == 1 else None
+    spellings = _spellings(site).get(text.lower(), ())
+    parsed = () if len(site.types) == 1 and "string" in site.types else _as_json(text)
+    if parsed and type_name(parsed[0]) in site.types:
+        return None if spellings else ("parsed_string", parsed[0])
+    return ("enum_case", spellings[0]) if len(spellings) == 1 else None
 
 
 def _spellings(site: Site) -> dict[str, list[str]]:
@@ -43,7 +39,7 @@ def _as_json(text: str) -> list[Any]:
         value = parse(text.encode())
     except UnreadableError:
         return []
-    if isinstance(value, dict | list):
+    if isinstance(value, CONTAINERS):
         return [value]
     if text != text.strip() or (isinstance(value, float) and _rounded(text, value)):
         return []

@@ -29,7 +29,9 @@ class Callee:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
-        self.is_async = iscoroutinefunction(function)
+        self.is_async = iscoroutinefunction(function) or iscoroutinefunction(
+            type(function).__call__
+        )
 
 
 class Invoke(Protocol):

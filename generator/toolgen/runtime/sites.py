@@ -283,6 +283,14 @@ class Site:
                 return [value for listed in lists for value in listed or ()]
         return None
 
+    @cached_property
+    def normal_types(self) -> frozenset[type]:
+        """The Python types whose valid values need no closer look."""
+        types: set[type] = {str, int, bool, type(None)}
+        if not self.parts:
+            types |= {dict, list}
+        return frozenset(types | {float} if "number" in self.types else types)
+
     # Objects
 
     @cached_property
@@ -290,11 +298,20 @@ class Site:
         return dict.fromkeys(key for keys in self.all("required") for key in keys)
 
     @cached_property
+    def dependencies(self) -> list[tuple[str, str]]:
+        """(key, other) where the presence of `key` makes `other` required."""
+        return [
+            (key, other)
+            for needs in self.all("dependentRequired")
+            for key, others in needs.items()
+            for other in others
+        ]
+
+    @cached_property
     def properties(self) -> dict[str, Site]:
         """The declared keys, which include those that are only named as required."""
         declared = [key for keys in self.all("properties") for key in keys]
-        depends: list[dict[str, list[str]]] = self.all("dependentRequired")
-        named = [key for d in depends for by, keys in d.items() for key in (by, *keys)]
+        named = [key for pair in self.dependencies for key in pair]
         keys = dict.fromkeys([*declared, *self.required, *named])
         return {key: self._child(key) for key in keys}
 

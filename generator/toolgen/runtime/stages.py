@@ -132,7 +132,9 @@ def _context(chat: Conversation, binding: Binding, outcome: Outcome) -> Context[
 
 
 def _checked_result(binding: Binding, args: Any, returned: object) -> tuple[Any, str]:
-    if returned is None or (isinstance(returned, str) and not returned.strip()):
+    if returned is None or (
+        isinstance(returned, str) and (not returned or returned.isspace())
+    ):
         raise BrokenPromiseError("empty_result", f"the handler returned {returned!r}")
     try:
         value = binding.tool.read_result(returned)

@@ -12,12 +12,12 @@ import msgspec
 from .contract import Contract, Precondition
 from .jsontext import MAX_BYTES, UnreadableError, as_bytes, parse, pointer
 from .rejection import Problem, Rejection, Repair, reject
-from .shortcut import DOUBTS, Shortcut, decoder, long_reader, reader, without_nulls
+from .shortcut import DOUBTS, Reader, Shortcut, decoder, without_nulls
 from .values import Model, builder, to_json, to_json_text
 
 if TYPE_CHECKING:
-    from .normalize import Restore
-    from .sites import Schema
+    from .normalize import Restore, Rules, Walk
+    from .sites import Schema, Site
 
 Arguments: TypeAlias = str | bytes | dict[str, Any] | None
 Args = TypeVar("Args", bound=Model)
@@ -87,11 +87,10 @@ class Tool(Generic[Args]):
         shortcut = self._data.args_shortcut
         if shortcut is None:
             return otherwise
-        parts = (self.args_type, shortcut, self.contract.input_schema)
-        decode = decoder(*parts)
-        has_optionals = len(self.args_type.__struct_defaults__) > 0
-        decode = without_nulls(decode) if doubt_nulls and has_optionals else decode
-        return reader(self.args_type, decode, long_reader(*parts), otherwise)
+        schema = self.contract.input_schema
+        return Reader(
+            self.args_type, shortcut, schema, otherwise, doubt_nulls=doubt_nulls
+        ).read
 
     @cached_property
     def read_unrepaired(self) -> Callable[[Any], Args | None]:
@@ -106,31 +105,35 @@ class Tool(Generic[Args]):
     ) -> tuple[Args | Rejection, list[Repair]]:
         """The exact path, without the `check`s, and the repairs that it made."""
         repairs: list[Repair] = []
-        root = self.input.root
+        root, rules, normalize = self._exact_path
         try:
             text = as_bytes(arguments)
-            value = parse(text) if text.strip() else None
+            value = parse(text) if text and not text.isspace() else None
             if value is None:
                 value = {}
                 repairs.append(Repair("", "empty_arguments"))
             if restore:
-                value = restore(root, value)
-            for key in ignore_keys if isinstance(value, dict) else ():
-                if key in value and key not in root.possible_properties:
+                value, rules = restore(root, value), rules._replace(restore=restore)
+            for key in ignore_keys:
+                if (
+                    isinstance(value, dict)
+                    and key in value
+                    and key not in root.possible_properties
+                ):
                     del value[key]
                     repairs.append(Repair(pointer([key]), "ignored_key"))
-            walk = self._normalize(root, value, self.contract.repair, restore)
+            judged = normalize(root, value, rules)
         except UnreadableError as error:
             return reject([Problem("", error.code, error.hint)]), []
-        if walk.problems:
-            return reject(walk.problems), []
-        return self._build_args(walk.value), repairs + walk.repairs
+        if judged.problems:
+            return reject(judged.problems), []
+        return self._build_args(judged.value), repairs + judged.repairs
 
     @cached_property
-    def _normalize(self) -> Callable[..., Any]:
-        from .normalize import normalize_arguments
+    def _exact_path(self) -> tuple[Site, Rules, Callable[[Site, Any, Rules], Walk]]:
+        from .normalize import argument_rules, normalize
 
-        return normalize_arguments
+        return self.input.root, argument_rules(self.contract.repair), normalize
 
     @cached_property
     def _build_args(self) -> Callable[[Any], Args]:
@@ -157,6 +160,14 @@ class Tool(Generic[Args]):
 
     def read_result(self, returned: object) -> Any:
         """What an implementation returned, as the result type. It is never repaired."""
+        free = self.contract.output_schema is None
+        if (
+            free
+            and type(returned) is str
+            and returned.isascii()
+            and len(returned) < MAX_BYTES
+        ):
+            return returned
         try:
             text = to_json_text(returned)
             if self._decode_result and len(text) <= MAX_BYTES:
@@ -173,13 +184,13 @@ class Tool(Generic[Args]):
             return value
         from .normalize import normalize
 
-        walk = normalize(self._output.root, value)
-        if walk.problems:
-            found = (f"{p.code} at {p.path or '/'} ({p.hint})" for p in walk.problems)
+        judged = normalize(self._output.root, value)
+        if judged.problems:
+            found = (f"{p.code} at {p.path or '/'} ({p.hint})" for p in judged.problems)
             raise InvalidResultError(
                 "the result breaks output_schema: " + "; ".join(found)
             )
-        return self._build_result(walk.value)
+        return self._build_result(judged.value)
 
     @cached_property
     def _build_result(self) -> Callable[[Any], Any]:

@@ -50,6 +50,10 @@ class BaseToolbox:
         self.names = tuple(name for name in entries if name in chosen)
         self.approver = Callee(approve) if approve else None
         self.observers = tuple(observers)
+        if any(Callee(observer).is_async for observer in self.observers):
+            raise ToolboxError(
+                "An observer cannot be async. Have it start a task instead."
+            )
         self.ignore_keys = tuple(ignore_keys)
         self.spent = SpentTokens()
         self._handlers = handlers

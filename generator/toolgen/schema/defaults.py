@@ -86,12 +86,7 @@ def _fault(site: Site, value: Any, place: Origin) -> tuple[str, str, str]:
 
 def _tested_defaults(site: Site) -> Iterator[tuple[Site, str, str]]:
     tests: list[tuple[str, Subschema]] = [("not", held) for held in site.all("not")]
-    tested = {
-        key: "dependentRequired"
-        for needs in site.all("dependentRequired")
-        for by, keys in needs.items()
-        for key in (by, *keys)
-    }
+    tested = {key: "dependentRequired" for pair in site.dependencies for key in pair}
     for fork in site.forks:
         if not fork.is_union:
             tests.append((fork.keyword, fork.options[0][0]))

@@ -53,7 +53,11 @@ def shortcut_for(schema: Schema, shape: Shape) -> Shortcut | None:
     uncarried -= proof.dates - proof.strings
     fields = {} if proof.constrained else _field_constraints(schema, shape, uncarried)
     return Shortcut(
-        proof.constrained or bool(uncarried), fields, proof.open_ended, proof.has_times
+        proof.constrained or bool(uncarried),
+        fields,
+        proof.open_ended,
+        proof.has_times,
+        proof.has_floats,
     )
 
 
@@ -87,7 +91,7 @@ def _field_constraints(
 
 class _Proof:
     def __init__(self) -> None:
-        self.constrained = self.open_ended = self.has_times = False
+        self.constrained = self.open_ended = self.has_times = self.has_floats = False
         #: The `format` clauses behind a `date`, which carries them, and behind other types.
         self.dates: set[_Clause] = set()
         self.strings: set[_Clause] = set()
@@ -99,6 +103,7 @@ class _Proof:
             self.open_ended = True
             return
         self.constrained |= not site.types or site.values == []
+        self.has_floats |= "float" in shape.scalars
         self.has_times |= "datetime" in shape.scalars
         formats = self.dates if "date" in shape.scalars else self.strings
         for leaf in site.alternatives("string"):
