@@ -8,11 +8,11 @@ build: $(VENV)/.installed
 	$(BIN)/toolgen build specs/
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto -m "not full"
+	$(BIN)/pytest -n auto --dist loadfile -m "not full"
 
 # Slow runs, and those that need the corpus, Chromium or Node.
 test-full: $(VENV)/.dev
-	$(BIN)/pytest -n auto -m full
+	$(BIN)/pytest -n auto --dist loadfile -m full
 
 lint: $(VENV)/.dev
 	cd examples/support_desk && $(BIN)/toolgen build ../../specs/

@@ -5,7 +5,7 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Collection, Container, Iterable
-from functools import lru_cache
+from functools import cache
 
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
@@ -42,7 +42,7 @@ _RESERVED_ATTRIBUTES = frozenset({"additional_properties", "msgspec", *_TYPE_ALI
 _RESERVED_METHODS = frozenset({"bool", "object"})
 
 
-@lru_cache(maxsize=4096)
+@cache
 def snake_case(name: str) -> str:
     """Lower-case words joined by underscores; empty if `name` has no letters."""
     name = unicodedata.normalize("NFKC", _WORD_BOUNDARY.sub("_", name).lower())
@@ -57,6 +57,7 @@ def _identifier(name: str, noun: str, reserved: Container[str]) -> str:
     return f"{words}_" if keyword.iskeyword(words) or words in reserved else words
 
 
+@cache
 def module_name(tool: str) -> str:
     """A tool's file name and the name of its handler."""
     name = _identifier(tool, "tool", _RESERVED_METHODS)
@@ -67,6 +68,7 @@ def guard_method(tool: str, guard: str) -> str:
     return f"{module_name(tool).rstrip('_')}_{snake_case(guard)}"
 
 
+@cache
 def class_name(name: str) -> str:
     """Capitalized ASCII words; empty if `name` has none."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()

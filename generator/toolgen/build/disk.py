@@ -61,8 +61,8 @@ def write_changes(package: Package, survey: Survey) -> tuple[list[Finding], int,
     left_over = _left_over(package, survey)
     edited = [path for path in left_over if owned[path] not in (UNKNOWN, survey.output_hash(path))]
     out.mkdir(parents=True, exist_ok=True)
-    if changed:
-        # Claim the files first, so that the next build can mend an interrupted one.
+    if not owned.keys() >= {*changed}:
+        # Claim new files first, so that the next build can mend an interrupted one.
         _write_manifest(out, Manifest(None, {}, owned | dict.fromkeys(changed, UNKNOWN)))
     for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)

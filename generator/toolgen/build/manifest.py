@@ -62,8 +62,11 @@ class Manifest(NamedTuple):
     def text(self) -> str:
         lines: list[Any] = [["build", *self.build]] if self.build else []
         lines += [["source", name, *source] for name, source in self.sources.items()]
-        lines += [["file", *entry] for entry in sorted(self.files.items())]
-        body = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+        encode = json.JSONEncoder(separators=(",", ":")).encode
+        body = "".join(f"{encode(line)}\n" for line in lines) + "".join(
+            f'["file",{encode(path)},{encode(recorded)}]\n'
+            for path, recorded in sorted(self.files.items())
+        )
         return f'{body}["end","{digest(body.encode())}"]\n'
 
 

@@ -44,6 +44,7 @@ class Survey:
         #: What was hashed is what gets built, even if a file is saved meanwhile.
         self.texts: dict[str, str] = {}
         self._input_hashes: dict[str, str | None] = {}
+        self._outputs: dict[str, bytes | None] = {}
         self._output_hashes: dict[str, str | None] = {}
         for name in files:
             self.input_hash(name)
@@ -59,11 +60,14 @@ class Survey:
         return self._input_hashes[name]
 
     def output(self, path: str) -> bytes | None:
-        try:
-            with open(f"{self.out}/{path}", "rb", buffering=0) as file:
-                return file.readall()
-        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
-            return None
+        """The file as it was when it was first looked at, and hashed."""
+        if path not in self._outputs:
+            try:
+                with open(f"{self.out}/{path}", "rb", buffering=0) as file:
+                    self._outputs[path] = file.readall()
+            except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+                self._outputs[path] = None
+        return self._outputs[path]
 
     def output_hash(self, path: str) -> str | None:
         if path not in self._output_hashes:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from toolgen.cli.output import SPECS, counted, format_option, say, show
-from toolgen.findings import LEVELS, Finding, Level, any_at
+from toolgen.cli.output import SPECS, format_option, say, show
+from toolgen.findings import LEVELS, Finding, Level, any_at, counted
 from toolgen.lint import RULES, levels_of, lint, rule_named
 from toolgen.settings import load_settings
 

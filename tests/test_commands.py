@@ -1,0 +1,128 @@
+"""`init`, `call` and `--watch`, and the generated tests of an implementation."""
+
+import json
+import shutil
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from tests.support import Project, contract, run_python, snapshot
+
+TESTS = ("-m", "pytest", "-q", "-rs", "generated/tests/test_implementation.py")
+
+
+def test_init_never_overwrites(project):
+    (project.root / "pyproject.toml").write_text("[project]\n")
+    (project.root / "tools.py").write_text("mine")
+    assert 'toolbox = "tools:toolbox"' in project.run("init").stdout
+    first = snapshot(project.root)
+    assert (first["pyproject.toml"], first["tools.py"]) == (b"[project]\n", b"mine")
+    assert project.run("init").exit_code == 0
+    assert snapshot(project.root) == first
+
+
+@pytest.mark.parametrize(
+    ("reference", "words"),
+    [
+        ("desk", "MODULE:ATTRIBUTE"),
+        ("nowhere:box", "nowhere"),
+        ("desk:box", "box"),
+        ("desk:Desk", "not a Toolbox"),
+    ],
+)
+def test_call_says_why_it_cannot_load_the_toolbox(desk, reference, words):
+    result = run_python(
+        "-m", "toolgen", "call", reference, "open_session", cwd=desk.root
+    )
+    assert (result.returncode, result.stdout) == (2, "")
+    assert words in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@pytest.fixture
+def copy(desk, tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__", ".*_cache")
+    return Project(shutil.copytree(desk.root, tmp_path / "desk", ignore=ignored))
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_only_read_tools_are_called_unless_the_user_opts_in(desk):
+    assert "2 passed, 5 skipped" in run_python(*TESTS, cwd=desk.root).stdout
+    assert (
+        "7 passed in"
+        in run_python(
+            *TESTS, cwd=desk.root, env={"TOOLGEN_TEST_EFFECTS": "write,destructive"}
+        ).stdout
+    )
+
+
+def test_a_fault_at_a_boundary_fails_the_tests(copy):
+    edit(
+        copy.root / "desk.py",
+        "Decimal(str(args.tax_percent))",
+        "Decimal(1 // (999 - args.lines[0].quantity))",
+    )
+    result = run_python(*TESTS, cwd=copy.root)
+    assert "1 failed, 1 passed" in result.stdout
+    assert "ZeroDivisionError" in result.stdout
+
+
+def test_a_toolbox_that_cannot_load_fails_and_an_unset_one_skips(copy):
+    (copy.root / "desk.py").unlink()
+    assert "7 failed" in run_python(*TESTS, cwd=copy.root).stdout
+    (copy.root / "pyproject.toml").write_text("")
+    copy.build()
+    result = run_python(*TESTS, cwd=copy.root)
+    assert "7 skipped" in result.stdout
+    assert "no `toolbox` setting" in result.stdout
+
+
+def test_mypy_flags_the_line_that_a_renamed_field_made_stale(copy):
+    edit(copy.specs / "calculate_total.yaml", "tax_percent", "vat_percent")
+    copy.build()
+    lines = (copy.root / "desk.py").read_text().splitlines()
+    (stale,) = [number for number, line in enumerate(lines, 1) if "tax_percent" in line]
+    result = run_python("-m", "mypy", "--strict", "desk.py", cwd=copy.root)
+    assert result.stdout.startswith(
+        f'desk.py:{stale}: error: "CalculateTotalArgs" has no attribute "tax_percent"'
+    )
+    assert "Found 1 error" in result.stdout
+
+
+def test_watch_rebuilds_and_survives_a_broken_contract(project):
+    path = project.write("tool.json", contract())
+    command = [sys.executable, "-m", "toolgen", "build", "specs", "--watch"]
+    with subprocess.Popen(
+        command, cwd=project.root, stdout=subprocess.PIPE, text=True
+    ) as watcher:
+        watchdog = threading.Timer(60, watcher.kill)
+        watchdog.start()
+
+        def wait_for(words):
+            assert any(
+                words in line for line in watcher.stdout
+            ), f"never said {words!r}"
+
+        try:
+            wait_for("Watching")
+            path.write_text("{")
+            wait_for("Nothing was written")
+            path.write_text(json.dumps(contract(description="Mended.")))
+            wait_for("Built 1 tool")
+            assert "Mended." in (project.out / "TOOLS.md").read_text()
+            (project.root / "pyproject.toml").write_text(
+                "[tool.toolgen]\nproviders = 1\n"
+            )
+            wait_for("`providers` must be")
+            (project.root / "pyproject.toml").unlink()
+            project.write("more/second.json", contract("second"))
+            wait_for("Built 2 tools")
+        finally:
+            watchdog.cancel()
+            watcher.kill()

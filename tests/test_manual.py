@@ -1,0 +1,77 @@
+"""The README and the tutorial, followed as a reader would."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, run_python
+
+BLOCK = re.compile(r"(?:`([\w/.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
+
+
+def follow(page, folder, programs=Path(sys.executable).parent):
+    """Save each named file, and run each console and Python block. Returns their count."""
+    environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+
+    def shell(command, **options):
+        return subprocess.run(
+            command,
+            shell=True,
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
+            **options,
+        )
+
+    steps = 0
+    for file, language, text in BLOCK.findall((ROOT / page).read_text("utf-8")):
+        if file:
+            (folder / file).parent.mkdir(exist_ok=True)
+            (folder / file).write_text(text)
+        elif language == "python":
+            result = shell("python -", input=text)
+            assert result.returncode == 0, result.stderr
+            steps += 1
+        elif language == "console":
+            for command, shown in re.findall(
+                r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.MULTILINE
+            ):
+                result = shell(command)
+                assert result.returncode == ('"error"' in shown), (
+                    command,
+                    result.stdout,
+                    result.stderr,
+                )
+                assert not shown or result.stdout == shown
+                steps += 1
+    return steps
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_page_works_from_an_empty_folder(tmp_path, page):
+    assert follow(page, tmp_path) >= 6
+    checked = run_python("-m", "mypy", "--strict", *tmp_path.glob("*.py"), cwd=tmp_path)
+    assert checked.returncode == 0, checked.stdout
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+        for file, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                headings = re.findall(
+                    r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE
+                )
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-")
+                    for h in headings
+                ], (page, anchor)
