@@ -4,6 +4,9 @@ from itertools import count
 
 import pytest
 
+from tests.support import contract, run_python
+from tests.toolboxes import STRING, rule, shape
+
 
 @pytest.fixture
 def toolbox(box):
@@ -89,3 +92,33 @@ def test_threads_can_share_a_conversation(toolbox):
         outcomes = [*pool.map(start_and_pick, range(200))]
     assert {outcome.status for outcome in outcomes} == {"ok"}
     assert len({outcome.call_id for outcome in outcomes}) == 200
+
+
+@pytest.mark.parametrize(
+    ("format_name", "text"),
+    [
+        ("uuid", "123E4567-E89B-42D3-A456-426614174000"),
+        ("date-time", "2030-01-01T10:00:00.000+00:00"),
+    ],
+)
+def test_a_value_copied_from_a_plain_string_matches_a_typed_argument(
+    project, format_name, text
+):
+    after = rule("early", after="first", match={"at.ids[]": "id"})
+    at = shape(
+        ids={"type": "array", "minItems": 1, "items": STRING | {"format": format_name}}
+    )
+    (project.root / "pyproject.toml").write_text('[tool.toolgen]\ntoolbox = "app:box"')
+    (project.root / "app.py").write_text(
+        "from generated import Toolbox\nclass Handlers:\n"
+        f"    first = second = lambda *_: {{'id': {text!r}}}\nbox = Toolbox(Handlers())"
+    )
+    project.build(
+        contract("first", output_schema=shape(id=STRING)),
+        contract("second", {"at": at}, ["at"], preconditions=[after]),
+    )
+    # The generated tests copy the id into place, and skip a tool that they cannot reach.
+    result = run_python(
+        "-m", "pytest", "-q", "generated/tests/test_implementation.py", cwd=project.root
+    )
+    assert "2 passed in" in result.stdout

@@ -147,3 +147,13 @@ def test_an_approval_does_not_outlive_its_contract(project):
         .code
         == "not_run"
     )
+
+
+def test_a_guard_cannot_change_what_runs_or_pass_by_accident(box, ran):
+    meddling = box(
+        approve=lambda _: True, erase_unlocked=lambda args, _: not args.tags.append(1)
+    )
+    meddling.conversation().call("erase", {"n": 1, "tags": []})
+    wordy = box(approve=lambda _: True, erase_unlocked=lambda *_: "not found")
+    assert "did not run" in wordy.conversation().call("erase", {"n": 1}).text
+    assert ran == [("erase", {"n": 1, "tags": []})]

@@ -284,3 +284,48 @@ def test_random_schemas_lower_to_definitions_that_take_every_valid_call(project)
                     assert_round_trip(package, name, arguments, provider)
                     checked += 1
     assert checked > 300
+
+
+def test_only_declared_keys_are_renamed(project):
+    properties = {
+        "a b": STRING,
+        "sort": {"enum": ["a b", "age"], "default": "a b"},
+        "free": {
+            "type": "object",
+            "additionalProperties": STRING,
+            "default": {"a b": "x"},
+        },
+    }
+    package = project.build(contract("tool", properties))
+    fields = lowered(package, "tool", "anthropic", strict=False)[1]["properties"]
+    assert (fields["sort"]["default"], fields["free"]["default"]) == (
+        "a b",
+        {"a b": "x"},
+    )
+    chat = package.Toolbox(Recorder()).conversation()
+    problems = chat.call(
+        "tool", {"a_b": 1, "sort": "a_b", "free": {"a b": 1}}, provider="anthropic"
+    ).problems
+    assert [problem.path for problem in problems] == ["/a_b", "/sort", "/free/a b"]
+    assert '"a b"' in problems[1].hint
+
+
+def test_the_nulls_of_strict_mode_are_undone_for_the_branch_that_was_meant(project):
+    def branch(kind, **others):
+        return {
+            "type": "object",
+            "required": ["kind"],
+            "properties": {"kind": {"const": kind}, **others},
+        }
+
+    nullable = {"type": ["string", "null"], "default": None}
+    union = {
+        "type": "object",
+        "oneOf": [branch("a", x=STRING), branch("b", x=nullable, y=nullable)],
+    }
+    package = project.build(
+        contract("nested", {"it": union}, ["it"]), contract("root", input_schema=union)
+    )
+    for arguments in ({"kind": "a"}, {"kind": "b", "x": None}):
+        assert_round_trip(package, "nested", {"it": arguments}, "openai-chat")
+        assert_round_trip(package, "root", arguments, "openai-chat")

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -140,3 +141,59 @@ def test_after_a_write_times_out_only_reads_still_run(box):
         "not_run",
         None,
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "code"),
+    [
+        ('"n": 1, "n": 2', "malformed_json"),
+        ('"n": NaN', "malformed_json"),
+        (f'"n": {"9" * 5000}', "too_large"),
+    ],
+    ids=["repeated", "nan", "digits"],
+)
+def test_a_flaw_in_a_reply_as_text_rejects_only_that_call(box, written, code):
+    text = json.dumps(
+        wire.reply("anthropic", [("echo", {"n": 0}), ("echo", {})])
+    ).replace('"n": 0', written)
+    assert codes("anthropic", box().conversation().respond("anthropic", text)) == [
+        code,
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [float("inf"), {"\ud800": 1}, json.loads("[" * 300 + "]" * 300)],
+    ids=range(3),
+)
+def test_arguments_in_an_sdk_object_are_judged_as_they_are(box, ran, value):
+    from google.genai.types import GenerateContentResponse
+
+    reply = GenerateContentResponse.model_validate(
+        wire.reply("gemini", [("echo", {"n": value})])
+    )
+    assert codes("gemini", box().conversation().respond("gemini", reply))[0] in (
+        "malformed_json",
+        "too_large",
+    )
+    assert ran == []
+
+
+def test_a_call_from_another_namespace_is_not_ours(box):
+    reply = wire.reply("openai-responses", [("echo", {})])
+    reply["output"][-1]["namespace"] = "theirs"
+    assert codes(
+        "openai-responses", box().conversation().respond("openai-responses", reply)
+    ) == ["unknown_tool"]
+
+
+def test_an_interrupted_run_keeps_the_calls_that_finished(box, tools):
+    def interrupt(args, ctx):
+        raise KeyboardInterrupt
+
+    reply = wire.reply("anthropic", [("slow_write", {}), ("echo", {})])
+    client = SimpleNamespace(messages=SimpleNamespace(create=lambda **_: reply))
+    with pytest.raises(KeyboardInterrupt) as raised:
+        tools.run_agent(box(echo=interrupt).conversation(), "anthropic", client, "Go")
+    assert codes("anthropic", raised.value.messages[2:]) == [None, "internal_error"]

@@ -197,9 +197,7 @@ def site_at(root: Site, path: str) -> Site | str:
     site = root
     for step in steps_of(path, root.possible_properties):
         if step == EACH and "array" in site.types:
-            site = site.schema.either(
-                s.possible_items for s in site.alternatives("array")
-            )
+            site = site.any_item
         elif step in site.possible_properties:
             site = site.possible_properties[step]
         elif site.types - {"null"} == {"array"}:

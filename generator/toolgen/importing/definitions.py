@@ -7,6 +7,7 @@ from typing import Any
 
 from toolgen.runtime.jsontext import Path, fresh_copy
 from toolgen.runtime.keywords import subschemas
+from toolgen.schema.vocabulary import COUNTS
 
 #: The keys under which a request, a listing or an envelope holds its tools.
 _WRAPPERS = (
@@ -29,7 +30,6 @@ _SCHEMA_KEYS = {
         "response",
     ),
 }
-_GEMINI_COUNT = re.compile(r"(min|max)(Items|Length|Properties)")
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _from_gemini(node: Any) -> None:
             )
         elif key == "type" and isinstance(value, str):
             value = value.lower()
-        elif _GEMINI_COUNT.fullmatch(key):
+        elif key in COUNTS:
             value = _unquoted(value)
         if key != "propertyOrdering" and (key, value) not in (
             ("format", "enum"),

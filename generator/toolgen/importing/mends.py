@@ -1,5 +1,7 @@
 """Mending the faults of an imported schema that have one meaning, or none."""
 
+import json
+import re
 from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import getitem
@@ -7,10 +9,10 @@ from typing import Any
 
 from toolgen.findings import Finding
 from toolgen.runtime.jsontext import Path
-from toolgen.runtime.keywords import ANNOTATIONS, Node
+from toolgen.runtime.keywords import ANNOTATIONS, CONSTRAINTS, Node
 from toolgen.runtime.sites import ALL_TYPES
 from toolgen.schema.flatten import upgrade_bounds
-from toolgen.schema.vocabulary import Draft, flaw_in
+from toolgen.schema.vocabulary import COUNTS, Draft, flaw_in
 
 _TYPE_NAMES = {
     **{name: name for name in ALL_TYPES},
@@ -23,6 +25,7 @@ _TYPE_NAMES = {
     "dict": "object",
     "none": "null",
 }
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 
 #: Takes the contract and the place of the fault. Says what it did, or None if nothing.
 _Mend = Callable[[Any, Path], str | None]
@@ -125,6 +128,13 @@ def _bad_value(contract: Any, path: Path) -> str | None:
             return _remove(contract, path) if str(value).lower() == "any" else None
         node[keyword] = meant if isinstance(value, list) else meant[0]
         return f"it became {node[keyword]}"
+    if (
+        keyword in (*COUNTS, *CONSTRAINTS["number"])
+        and isinstance(value, str)
+        and _NUMBER.fullmatch(value)
+    ):
+        node[keyword] = json.loads(value)
+        return "it became a number"
     says_nothing = value is None or value in ([], {}) or keyword in ANNOTATIONS
     return _remove(contract, path) if says_nothing else None
 

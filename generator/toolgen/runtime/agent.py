@@ -2,16 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from .conversation import Conversation
+from .failures import interrupted
 from .jsontext import UnreadableError, as_bytes, parse
 from .outcome import Outcome
 from .providers import provider_named
 from .providers.provider import Usage
-from .replies import answer
+from .replies import answer_messages, begin_calls, run_calls
 from .running import Callee, Invoke, blocking, complete, nonblocking
 
 #: A call that fails in the same way on this many steps ends the run.
@@ -31,6 +32,8 @@ class AgentResult:
     usage: Usage = field(default_factory=Usage)
     #: How many requests were answered.
     steps: int = 0
+    #: The last reply, as the SDK returned it.
+    reply: Any = None
 
 
 def run_agent(
@@ -82,6 +85,8 @@ async def _run(
     provider = provider_named(name)
     if provider.api is None:
         raise ValueError(f"{name} is not a model provider, so there is no loop to run.")
+    if isinstance(prompt, Mapping):
+        raise TypeError("The prompt is text or a list of messages, not one message.")
     tools = chat.toolbox.definitions(name, strict=strict)
     send = Callee(provider.api.send)
     run = AgentResult(
@@ -90,21 +95,31 @@ async def _run(
     failures: Counter[object] = Counter()
     try:
         while run.steps < max_steps:
-            reply = provider.read_reply(
-                await invoke(send, None, client, [*run.messages], tools, options)
+            run.reply = await invoke(
+                send, None, client, [*run.messages], tools, options
             )
+            reply = provider.read_reply(run.reply)
             run.steps += 1
             run.answer = reply.text
             run.usage = Usage(
                 *(sum(pair) for pair in zip(run.usage, reply.usage, strict=True))
             )
-            known = len(run.outcomes)
-            results = await answer(chat, invoke, provider, reply, run.outcomes)
-            run.messages += [*reply.turn, *results]
+            outcomes = begin_calls(chat, provider, reply)
+            try:
+                await run_calls(chat, invoke, reply, outcomes)
+            finally:
+                # Also when interrupted, or a resumed run would repeat the finished calls.
+                for outcome in outcomes:
+                    if not outcome.text:
+                        interrupted(outcome)
+                run.outcomes += outcomes
+                run.messages += reply.turn + answer_messages(
+                    chat, provider, reply, outcomes
+                )
             if not (reply.calls or reply.paused):
                 run.stop_reason = "cut_off" if reply.cut_off else "done"
                 break
-            if _keeps_failing(run.outcomes[known:], failures):
+            if _keeps_failing(outcomes, failures):
                 run.stop_reason = "repeated_failure"
                 break
     except BaseException as error:

@@ -21,7 +21,6 @@ from .tool import Arguments
 from .values import to_json
 
 if TYPE_CHECKING:
-    from .providers.provider import Message
     from .providers.spelling import Spelling
     from .toolbox import BaseToolbox
 
@@ -121,13 +120,13 @@ class Conversation:
         """End the call as `approval_refused`. It can then no longer be approved."""
         return complete(self._settle(blocking, as_pending(pending), approved=False))
 
-    def respond(self, provider: str, reply: Any) -> list[Message]:
+    def respond(self, provider: str, reply: Any) -> list[Any]:
         """Run the calls in a model's reply, and return the messages to append."""
         from .replies import respond
 
         return complete(respond(self, blocking, provider, reply))
 
-    async def arespond(self, provider: str, reply: Any) -> list[Message]:
+    async def arespond(self, provider: str, reply: Any) -> list[Any]:
         """Like `respond`, with neighbouring `read` calls run concurrently."""
         from .replies import respond
 

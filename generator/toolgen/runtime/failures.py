@@ -3,7 +3,7 @@
 import logging
 
 from .binding import Binding
-from .contract import DeclaredError, ToolError, fill
+from .contract import ToolError, fill
 from .outcome import Outcome, Status
 from .rejection import MESSAGES, Problem, Rejection, error_text, reject
 from .running import DeadlineError
@@ -95,13 +95,25 @@ def not_run(outcome: Outcome, reason: str, hint: str, *, retryable: bool) -> Non
     )
 
 
-def declared(outcome: Outcome, error: DeclaredError, raised: ToolError) -> None:
-    message, hint = fill(error.message, raised.values), fill(error.hint, raised.values)
+def interrupted(outcome: Outcome) -> None:
+    message = "The application was interrupted before this call had finished."
+    hint = "Its effect may have happened. Check the state before you send it again."
+    _fail(outcome, "fault", "internal_error", message, hint, retryable=False)
+
+
+def declared(outcome: Outcome, binding: Binding, raised: ToolError) -> None:
+    error = binding.errors[raised.code]
+    message, hint = error.message, error.hint
+    if outcome.provider and (spelling := binding.spelling(outcome.provider)):
+        message, hint = spelling.respelt(message), spelling.respelt(hint)
+    message, hint = fill(message, raised.values), fill(hint, raised.values)
     outcome.exception = raised
     _fail(outcome, "error", error.code, message, hint, error.retryable)
 
 
-def fault(outcome: Outcome, binding: Binding, raised: Exception) -> None:
+def fault(
+    outcome: Outcome, binding: Binding, raised: Exception, *, ran: bool = True
+) -> None:
     """The exception goes to the log. Its text may hold secrets, so not to the model."""
     code = "timeout" if isinstance(raised, DeadlineError) else "internal_error"
     code = raised.code if isinstance(raised, BrokenPromiseError) else code
@@ -110,9 +122,8 @@ def fault(outcome: Outcome, binding: Binding, raised: Exception) -> None:
     )
     outcome.exception, outcome.value = raised, None
     harmless = binding.contract.effect == "read"
-    hint = (
-        "The arguments are not at fault. Try once more, or tell the user."
-        if harmless
-        else "Its effect may have happened. Do not retry; check the state or tell the user."
-    )
+    hint = "The arguments are not at fault. Try once more, or tell the user."
+    if not harmless:
+        effect = "Its effect may have happened" if ran else "It did not run"
+        hint = f"{effect}. Do not retry; check the state or tell the user."
     _fail(outcome, "fault", code, _FAULTS[code], hint, harmless)

@@ -26,6 +26,21 @@ class UnreadableError(ValueError):
         self.hint = hint
 
 
+class Unreadable:
+    """Stands in parsed data for a flaw in its text, which comes out on encoding."""
+
+    def __init__(self, code: str, hint: str) -> None:
+        self.error = UnreadableError(code, hint)
+
+
+def _refuse(value: object) -> None:
+    raise (
+        value.error
+        if isinstance(value, Unreadable)
+        else TypeError(type(value).__name__)
+    )
+
+
 def too_deep() -> UnreadableError:
     return UnreadableError("too_large", f"Nest at most {MAX_DEPTH} levels deep.")
 
@@ -40,20 +55,23 @@ def _malformed(cause: str) -> UnreadableError:
 
 _NOT_FINITE = "Send only finite numbers: JSON has no NaN or infinity."
 _NOT_UNICODE = "Send valid Unicode: a string holds half of a surrogate pair."
-_TOO_MANY_DIGITS = "Send a number with fewer digits."
+REPEATED_KEY = "Send each key once."
+TOO_MANY_DIGITS = "Send a number with fewer digits."
 
 
-def encode(value: object, fallback: Callable[[Any], Any] | None = None) -> bytes:
+def encode(value: object, fallback: Callable[[Any], Any] = _refuse) -> bytes:
     """Write Python data as JSON, refusing what JSON cannot hold."""
     try:
         return jiter.to_json(value, allow_inf_nan=False, fallback=fallback)
+    except UnreadableError:
+        raise
     except RecursionError:
         raise too_deep() from None
     except UnicodeError:
         raise _malformed(_NOT_UNICODE) from None
     except ValueError as error:
         if "digits" in str(error):
-            raise UnreadableError("too_large", _TOO_MANY_DIGITS) from None
+            raise UnreadableError("too_large", TOO_MANY_DIGITS) from None
         raise _malformed(_NOT_FINITE) from None
     except TypeError as error:
         raise _malformed("Send only JSON values.") from error
@@ -90,11 +108,11 @@ def _explain(error: str) -> UnreadableError:
     if cause.startswith("recursion limit"):
         return too_deep()
     if cause.startswith("number out of range"):
-        return UnreadableError("too_large", _TOO_MANY_DIGITS)
+        return UnreadableError("too_large", TOO_MANY_DIGITS)
     if cause.startswith("EOF"):
         return _malformed("The JSON was cut off. Send the whole call again.")
     if cause.startswith("Detected duplicate key"):
-        return _malformed(f"Send each key once: one repeats at line {position}.")
+        return _malformed(f"{REPEATED_KEY} One repeats at line {position}.")
     if cause.startswith("trailing characters"):
         return _malformed("Send one JSON object per call, with nothing after it.")
     return _malformed(

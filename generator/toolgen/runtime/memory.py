@@ -1,9 +1,12 @@
 """What a conversation remembers: earlier results for `after`, and open approvals."""
 
+import contextlib
 import os
+import re
 import threading
 from collections import deque
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, Literal
 
 import msgspec
@@ -16,6 +19,9 @@ from .jsontext import identity
 MAX_RESULTS = 1000
 MAX_CHARACTERS = 1_000_000
 MAX_PENDING = 1000
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d")
 
 #: The JSON text of each value in one result, by the `match` path that reads it.
 _Result = dict[str, list[str]]
@@ -114,14 +120,14 @@ class Memory:
             )
 
     def remember(self, family: str, paths: Iterable[str], result: Any) -> None:
-        found = {path: [*map(identity, values_at(result, path))] for path in paths}
+        found = {path: [*map(_comparable, values_at(result, path))] for path in paths}
         with self._lock:
             self._results.setdefault(family, _Results()).add(found)
 
     def satisfies(self, rule: Precondition, arguments: dict[str, Any]) -> bool:
         """Whether one earlier result holds every value that the arguments name."""
         wanted = [
-            (field, {*map(identity, values_at(arguments, argument))})
+            (field, {*map(_comparable, values_at(arguments, argument))})
             for argument, field in rule.match.items()
         ]
         with self._lock:
@@ -141,3 +147,13 @@ class Memory:
         """True once for each call that was held, and only if it is unaltered."""
         with self._lock:
             return self._pending.get(token) == seal and bool(self._pending.pop(token))
+
+
+def _comparable(value: Any) -> str:
+    """A UUID or a date-time is respelt on the side that types it, so here on both."""
+    if isinstance(value, str) and _UUID.fullmatch(value):
+        value = value.lower()
+    elif isinstance(value, str) and _DATE_TIME.match(value):
+        with contextlib.suppress(ValueError):
+            value = datetime.fromisoformat(value.upper())
+    return identity(value)

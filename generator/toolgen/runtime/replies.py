@@ -19,24 +19,23 @@ if TYPE_CHECKING:
 
 
 async def respond(
-    chat: Conversation, invoke: Invoke, name: str, reply: Any
-) -> list[Message]:
+    chat: Conversation, invoke: Invoke, name: str, sent: Any
+) -> list[Any]:
     provider = provider_named(name)
-    return await answer(chat, invoke, provider, provider.read_reply(reply), [])
+    reply = provider.read_reply(sent)
+    outcomes = begin_calls(chat, provider, reply)
+    await run_calls(chat, invoke, reply, outcomes)
+    return answer_messages(chat, provider, reply, outcomes)
 
 
-async def answer(
-    chat: Conversation,
-    invoke: Invoke,
-    provider: Provider,
-    reply: Reply,
-    finished: list[Outcome],
-) -> list[Message]:
-    """The messages that answer `reply`. Outcomes join `finished` as they come."""
+def begin_calls(chat: Conversation, provider: Provider, reply: Reply) -> list[Outcome]:
+    return [chat.begin(c.name, c.arguments, c.id, provider.name) for c in reply.calls]
+
+
+async def run_calls(
+    chat: Conversation, invoke: Invoke, reply: Reply, outcomes: list[Outcome]
+) -> None:
     box = chat.toolbox
-    outcomes = [
-        chat.begin(c.name, c.arguments, c.id, provider.name) for c in reply.calls
-    ]
     in_doubt = False  # a write timed out, and may still be running
     for group in _groups(
         chat, outcomes, concurrent=invoke is nonblocking and not reply.cut_off
@@ -57,7 +56,11 @@ async def answer(
             in_doubt |= first.code == "timeout" and not _only_reads(chat, first)
         else:
             await asyncio.gather(*(chat.run(invoke, outcome) for outcome in group))
-        finished += group
+
+
+def answer_messages(
+    chat: Conversation, provider: Provider, reply: Reply, outcomes: list[Outcome]
+) -> list[Message]:
     answers = [
         as_answer(chat, *pair) for pair in zip(reply.calls, outcomes, strict=True)
     ]

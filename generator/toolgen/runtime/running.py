@@ -61,8 +61,15 @@ async def blocking(callee: Callee, deadline: float | None, /, *args: Any) -> Any
         pass
     else:
         run = contextvars.copy_context().run
-        return _THREADS.submit(run, asyncio.run, _until(deadline, result)).result()
-    return asyncio.run(_until(deadline, result))
+        return _THREADS.submit(run, _in_new_loop, _until(deadline, result)).result()
+    return _in_new_loop(_until(deadline, result))
+
+
+def _in_new_loop(running: Coroutine[Any, Any, _T]) -> _T:
+    try:
+        return asyncio.run(running)
+    except asyncio.CancelledError as error:  # no caller can have cancelled it
+        raise RuntimeError("the function raised CancelledError") from error
 
 
 def complete(coroutine: Coroutine[Any, Any, _T]) -> _T:

@@ -453,6 +453,11 @@ class Site:
         own = [site for site in (*self.prefix, self.items) if site.types]
         return self.schema.either(own).refined_by(maybe)
 
+    @cached_property
+    def any_item(self) -> Site:
+        """`possible_items`, over every branch that can be an array."""
+        return self.schema.either(a.possible_items for a in self.alternatives("array"))
+
 
 def find_tag(
     branches: Sequence[Site], keys_of: Callable[[Site], Mapping[str, Site]]

@@ -64,11 +64,20 @@ async def conditions_hold(
     ]
     context = _context(chat, binding, outcome)
     try:
-        for rule, guard in binding.guards:
-            if not failed and not await invoke(guard, context.deadline, args, context):
+        for rule, guard in () if failed else binding.guards:
+            # A copy, so that no guard can change what will run.
+            answer = await invoke(
+                guard, context.deadline, binding.tool.copy(args), context
+            )
+            if not answer:
                 failed = [rule]
+                break
+            if answer is not True:
+                raise TypeError(
+                    f"the guard {rule.guard} returned {type(answer)}, not a bool"
+                )
     except Exception as error:  # noqa: BLE001
-        failures.fault(outcome, binding, error)
+        failures.fault(outcome, binding, error, ran=False)
         return False
     if failed:
         rejection = unmet(failed)
@@ -111,7 +120,7 @@ async def execute(
         except ToolError as raised:
             if raised.code not in binding.errors:
                 raise
-            return failures.declared(outcome, binding.errors[raised.code], raised)
+            return failures.declared(outcome, binding, raised)
         outcome.value, text = _checked_result(binding, args, returned)
     except Exception as error:  # noqa: BLE001
         return failures.fault(outcome, binding, error)

@@ -116,7 +116,7 @@ class BaseToolbox:
 
     def definitions(
         self, provider: str, *, strict: bool = False, include_deprecated: bool = False
-    ) -> list[dict[str, Any]]:
+    ) -> list[Any]:
         """The list for a request. With `strict`, as many are strict as can be."""
         from .providers import provider_named
         from .providers.definitions import request_definitions

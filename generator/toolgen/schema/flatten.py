@@ -23,6 +23,7 @@ from toolgen.runtime.keywords import (
 from toolgen.runtime.sites import Schema, Site
 from toolgen.schema.references import Resolver, Resource, UnresolvedError
 from toolgen.schema.vocabulary import (
+    COUNTS,
     EXCLUSIVE_BOUNDS,
     Draft,
     draft_named,
@@ -247,6 +248,7 @@ def _upgraded(node: dict[str, Any]) -> Node:
     """The 2020-12 spelling of what earlier drafts wrote in another way."""
     if "required" in node:
         node["required"] = [*dict.fromkeys(node["required"])]
+    node |= {key: int(node[key]) for key in node if key in COUNTS}  # 1.0 is a count too
     rest = node.pop("additionalItems", True)
     if isinstance(node.get("items"), list):
         leading, node["items"] = node["items"], rest

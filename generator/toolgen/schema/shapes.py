@@ -118,9 +118,8 @@ class Shaper:
             return ANY
         scalars, literals = _scalars(site)
         items = values = None
-        if arrays := site.alternatives("array"):
-            held = site.schema.either(array.possible_items for array in arrays)
-            items = self._shape(held, f"{name}Item", (*containers, site))
+        if "array" in site.types:
+            items = self._shape(site.any_item, f"{name}Item", (*containers, site))
         objects = site.alternatives("object")
         records = self._records(objects, name)
         if objects and not records:

@@ -45,6 +45,11 @@ class Flaw(NamedTuple):
     level: Level = "error"
 
 
+COUNTS = [
+    f"{end}{what}"
+    for end in ("min", "max")
+    for what in ("Length", "Items", "Properties", "Contains")
+]
 _SCHEMA: Node = {"type": ["object", "boolean"]}
 _NAMES: Node = {"type": "array", "items": {"type": "string"}}
 _TYPE: Node = {"enum": sorted(ALL_TYPES)}
@@ -76,7 +81,7 @@ _VALUES: list[tuple[str, Node, str]] = [
     (
         "a whole number from 0 up",
         {"type": "integer", "minimum": 0},
-        "minLength maxLength minItems maxItems minProperties maxProperties minContains maxContains",
+        " ".join(COUNTS),
     ),
     ("a list", {"type": "array"}, "enum examples"),
     ("a list of property names, set on the object", _NAMES, "required"),

@@ -23,8 +23,8 @@ from .provider import (
     Provider,
     Reply,
     Usage,
-    wire_form,
 )
+from .reading import wire_form
 
 _PROPERTY_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 #: The API has no default, and the SDK refuses much larger values without streaming.
@@ -91,7 +91,7 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
 
 def _send(client: Any, history: list[Any], tools: list[Node], options: Node) -> Any:
     options = {"max_tokens": _DEFAULT_MAX_TOKENS, **options}
-    options["tools"] = [*tools, *options.get("tools", ())]
+    options["tools"] = [*tools, *(options.get("tools") or ())]
     return client.messages.create(messages=history, **options)
 
 

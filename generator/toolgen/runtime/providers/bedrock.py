@@ -15,8 +15,8 @@ from .provider import (
     Provider,
     Reply,
     Usage,
-    wire_form,
 )
+from .reading import wire_form
 
 #: With any other key at the root of a plain schema, Nova may ignore the tool.
 _ROOT_KEYS = ("type", "properties", "required", "$defs")
@@ -49,12 +49,17 @@ def _read_reply(reply: Any) -> Reply:
         for block in blocks
         if (use := block.get("toolUse")) and use.get("type") != "server_tool_use"
     ]
+    # A call that was cut off may lack its input, without which it cannot be sent back.
+    echoed = [
+        {"toolUse": {"input": {}} | b["toolUse"]} if "toolUse" in b else b
+        for b in blocks
+    ]
     inputs = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
     return Reply(
         calls,
         cut_off=response["stopReason"] not in ("tool_use", "end_turn", "stop_sequence"),
         text="".join(block.get("text", "") for block in blocks),
-        turn=[message] if blocks else [],
+        turn=[message | {"content": echoed}] if blocks else [],
         usage=Usage(sum(usage.get(k, 0) for k in inputs), usage.get("outputTokens", 0)),
     )
 
@@ -71,7 +76,7 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
 def _send(client: Any, history: list[Any], tools: list[Node], options: Node) -> Any:
     options = {"modelId" if key == "model" else key: v for key, v in options.items()}
     config = options.pop("toolConfig", {})
-    config = {**config, "tools": [*tools, *config.get("tools", ())]}
+    config = {**config, "tools": [*tools, *(config.get("tools") or ())]}
     return client.converse(messages=history, toolConfig=config, **options)
 
 

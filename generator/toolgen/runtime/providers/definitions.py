@@ -56,7 +56,9 @@ class Definer:
         renamed = self.renamed(provider.plain)
         fills_nulls = provider.strict is not None and provider.strict.null_for_absent
         asked = fills_nulls and self.strict_cost(provider) is not None
-        return Spelling(renamed, asked) if renamed or asked else None
+        return (
+            Spelling(self._arguments.root, renamed, asked) if renamed or asked else None
+        )
 
     def definition(self, provider: Provider, strict: bool | None = None) -> Node:
         """`strict` is None for plain, and False for a plain tool among strict ones."""

@@ -15,8 +15,8 @@ from .provider import (
     Provider,
     Reply,
     Usage,
-    wire_form,
 )
+from .reading import wire_form
 
 # `maxItems` is left out: a request fails once its values add up to about 960.
 PLAIN = Dialect(
@@ -44,8 +44,7 @@ def _get(held: Node, key: str) -> Any:
 
 
 def _read_reply(reply: Any) -> Reply:
-    keys = ("candidates", "promptFeedback", "prompt_feedback")
-    response = wire_form(reply, *keys, mode="json")  # signatures are bytes in the SDK
+    response = wire_form(reply, "candidates", "promptFeedback", "prompt_feedback")
     candidate = (response.get("candidates") or [{}])[0]
     content, usage = (
         candidate.get("content") or {},
@@ -87,7 +86,7 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
 def _send(client: Any, history: list[Any], tools: list[Node], options: Node) -> Any:
     config = options.get("config") or {}
     config = {key: value for key, value in dict(config).items() if value is not None}
-    config["tools"] = [{"functionDeclarations": tools}, *config.get("tools", ())]
+    config["tools"] = [{"functionDeclarations": tools}, *(config.get("tools") or ())]
     return client.models.generate_content(
         contents=history, **options | {"config": config}
     )

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..jsontext import compact
+from ..jsontext import compact, fresh_copy
 from ..keywords import DEFS, Node, walk
 from ..phrases import name, phrase
 from .dialect import Cost, Dialect
@@ -17,6 +17,8 @@ from .spelling import respelt
 
 _MAX_NAME = 64
 _LONG_ENUM = 250
+#: Keywords that are not lowered, and so would speak of the names that were replaced.
+_ABOUT_NAMES = ("allOf", "dependentRequired", "propertyNames")
 
 
 class InexpressibleError(Exception):
@@ -137,19 +139,18 @@ class _Lowering:
             at_root or any("$ref" in n for r in value for _, n in walk(r))
         ):
             return False
-        if keyword in ("allOf", "dependentRequired") and self.result.renamed:
+        if keyword in _ABOUT_NAMES and self.result.renamed:
             return False
         test = self.dialect.keeps.get(keyword)
         return test is not None and test(value)
 
     def _in_words(self, keyword: str, value: Any) -> list[str]:
+        renamed = self.result.renamed
         if keyword == "allOf":
-            return [self._respelt(_rule_in_words(rule)) for rule in value]
-        words = phrase(keyword, value)
-        return [self._respelt(words) if keyword == "dependentRequired" else words]
-
-    def _respelt(self, text: str) -> str:
-        return respelt(text, self.result.renamed)
+            return [_rule_in_words(_rule_with_names(rule, renamed)) for rule in value]
+        if keyword == "propertyNames" and renamed:
+            return [f"every other key matching {compact(value)}"]
+        return [respelt(phrase(keyword, value), renamed)]
 
     def _annotated(
         self, node: Node, outline: Outline, words: list[str], at_root: bool
@@ -158,12 +159,16 @@ class _Lowering:
         description = annotations.pop("description", "")
         kept = {}
         for keyword, value in {} if at_root else annotations.items():
+            if keyword == "default":
+                value = self._with_names(value, outline)
+            elif keyword == "examples":
+                value = [self._with_names(example, outline) for example in value]
             if self._keeps(keyword, value, at_root):
-                kept[keyword] = _with_keys(value, self.result.renamed)
+                kept[keyword] = value
             elif keyword == "default" and value is not None:
-                words.append(self._respelt(phrase(keyword, value)))
+                words.append(phrase(keyword, value))
             elif keyword == "examples" and value:
-                words.append(self._respelt(f"for example {compact(value[0])}"))
+                words.append(f"for example {compact(value[0])}")
         if words:
             description = f"{description} ({'; '.join(words)})".lstrip()
         if description:
@@ -172,6 +177,24 @@ class _Lowering:
             node = {"anyOf": [node]}  # some providers refuse anything beside `$ref`
         head = {"type": node["type"]} if "type" in node else {}
         return {**head, **kept, **node}
+
+    def _with_names(self, value: Any, outline: Outline | None) -> Any:
+        """A default or an example, with its declared keys in the provider's spelling."""
+        if outline is None or not self.result.renamed:
+            return value
+        for branch in outline.branches:
+            value = self._with_names(value, branch)
+        if isinstance(value, list):
+            return [self._with_names(item, outline.items) for item in value]
+        if not isinstance(value, dict):
+            return value
+        declared = outline.properties
+        return {
+            (
+                self.result.renamed.get(key, key) if key in declared else key
+            ): self._with_names(member, declared.get(key, outline.others))
+            for key, member in value.items()
+        }
 
     def _object(
         self, outline: Outline, at: str, depth: int, can_exit: bool, words: list[str]
@@ -209,7 +232,7 @@ class _Lowering:
             p: self._node(o, f"{at}.*", depth, True)
             for p, o in outline.patterns.items()
         }
-        if patterns and "patternProperties" in dialect.keeps:
+        if patterns and self._keeps("patternProperties", patterns, at_root=False):
             node["patternProperties"] = patterns
         elif patterns:
             words.append(phrase("patternProperties", patterns))
@@ -283,14 +306,13 @@ def _rule_in_words(rule: Node) -> str:
     return f"satisfying {compact(rule)}"
 
 
-def _with_keys(value: Any, renamed: dict[str, str]) -> Any:
-    """A default or an example, spelt with the provider's names."""
-    if not renamed:
-        return value
-    if isinstance(value, dict):
-        return {renamed.get(k, k): _with_keys(v, renamed) for k, v in value.items()}
-    return (
-        [_with_keys(item, renamed) for item in value]
-        if isinstance(value, list)
-        else value
-    )
+def _rule_with_names(rule: Node, renamed: dict[str, str]) -> Node:
+    rule = fresh_copy(rule) if renamed else rule
+    for _, node in [*walk(rule)] if renamed else ():
+        for keyword in node.keys() & {"properties", "dependentSchemas"}:
+            node[keyword] = {
+                renamed.get(k, k): held for k, held in node[keyword].items()
+            }
+        if "required" in node:
+            node["required"] = [renamed.get(key, key) for key in node["required"]]
+    return rule

@@ -5,7 +5,8 @@ from typing import Any
 
 from ..keywords import Node
 from .dialect import EVERYTHING, Dialect
-from .provider import Answer, Call, Draft, Message, Provider, Reply, wire_form
+from .provider import Answer, Call, Draft, Message, Provider, Reply
+from .reading import wire_form
 
 PLAIN = Dialect(EVERYTHING)
 

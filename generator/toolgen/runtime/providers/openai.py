@@ -22,8 +22,8 @@ from .provider import (
     Provider,
     Reply,
     Usage,
-    wire_form,
 )
+from .reading import wire_form
 
 _MAX_TOOLS = 128
 
@@ -31,7 +31,12 @@ _MAX_TOOLS = 128
 def _accepts_as_written(schema: Any) -> bool:
     """Whether a subschema that is not lowered avoids what plain mode refuses."""
     return all(
-        has_no_unicode_class(node.get("pattern", ""))
+        all(
+            map(
+                has_no_unicode_class,
+                [node.get("pattern", ""), *node.get("patternProperties", ())],
+            )
+        )
         and ("array" not in node.get("type", ()) or "items" in node)
         and not any(isinstance(value, dict | list) for value in node.get("enum", ()))
         for _, node in walk(schema)
@@ -42,6 +47,7 @@ PLAIN = Dialect(
     {
         **EVERYTHING,
         "pattern": has_no_unicode_class,
+        "patternProperties": lambda held: all(map(has_no_unicode_class, held)),
         "allOf": lambda rules: all(map(_accepts_as_written, rules)),
         "propertyNames": _accepts_as_written,
     }
@@ -78,7 +84,7 @@ def _user_message(text: str) -> Message:
 
 
 def _with_tools(options: Node, tools: list[Node]) -> Node:
-    return {**options, "tools": [*tools, *options.get("tools", ())]}
+    return {**options, "tools": [*tools, *(options.get("tools") or ())]}
 
 
 def _read_response(reply: Any) -> Reply:
@@ -88,7 +94,7 @@ def _read_response(reply: Any) -> Reply:
     statuses = {part.get("status") for part in (response, *calls)}
     messages = [item for item in items if item.get("type") == "message"]
     return Reply(
-        [Call(c.get("call_id"), c.get("name"), c.get("arguments")) for c in calls],
+        [Call(c.get("call_id"), _qualified_name(c), c.get("arguments")) for c in calls],
         cut_off=not statuses <= {"completed", None},
         text="".join(
             part.get("text") or part.get("refusal") or ""
@@ -97,6 +103,15 @@ def _read_response(reply: Any) -> Reply:
         ),
         turn=items,
         usage=Usage(usage.get("input_tokens") or 0, usage.get("output_tokens") or 0),
+    )
+
+
+def _qualified_name(call: Node) -> Any:
+    """Our tools are in no namespace, so a call from one is somebody else's."""
+    return (
+        f"{call['namespace']}.{call.get('name')}"
+        if call.get("namespace")
+        else call.get("name")
     )
 
 
@@ -138,12 +153,17 @@ def _read_completion(reply: Any) -> Reply:
         for call in message.get("tool_calls") or ()
         for function in [call.get("function") or call.get("custom") or {}]
     ]
+    content = message.get("content") or message.get("refusal") or ""
     # A forced call ends with "stop", and so does any call on some compatible servers.
     finished = str(choice.get("finish_reason")).lower() in ("tool_calls", "stop")
     return Reply(
         calls,
         cut_off=not finished,
-        text=message.get("content") or message.get("refusal") or "",
+        text=(
+            content
+            if isinstance(content, str)
+            else "".join(part.get("text") or "" for part in content)
+        ),
         turn=[message] if message else [],
         usage=Usage(
             usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0

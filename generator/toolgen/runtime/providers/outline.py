@@ -137,7 +137,11 @@ class Outliner:
         outline = _ruled(site, "object")
         for key, child in site.possible_properties.items():
             if child.types:
-                outline.properties[key] = self._of(child)
+                member = outline.properties[key] = self._of(child)
+                if (
+                    key not in site.properties
+                ):  # its default holds only in some branches
+                    member.annotations.pop("default", None)
         outline.required = [key for key in site.required if key in outline.properties]
         for held in site.all("patternProperties"):
             for pattern, schema in held.items():

@@ -79,21 +79,3 @@ class Provider:
     strict: Dialect | None = None
     api: Api | None = None
     max_tools: int | None = None
-
-
-def wire_form(reply: Any, *keys: str, mode: str = "python") -> dict[str, Any]:
-    """A reply as JSON data, whether it came as an SDK object, JSON text or data."""
-    if isinstance(reply, str | bytes):
-        import json  # not jiter: a flaw in one call must not make the rest unreadable
-
-        reply = json.loads(reply)
-    elif hasattr(reply, "model_dump"):
-        reply = reply.model_dump(
-            mode=mode, by_alias=True, exclude_unset=True, warnings=False
-        )
-    if not isinstance(reply, dict) or not any(key in reply for key in keys):
-        raise ValueError(
-            f"Expected the provider's whole reply, which has {keys[0]!r}. Without it "
-            "a cut-off reply cannot be told from a finished one."
-        )
-    return reply
