@@ -1,6 +1,7 @@
 """The changes to a tool's arguments. A breaking one is shown by a call that was run."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from toolgen.contracts.documents import Origin
@@ -67,9 +68,17 @@ class _Search:
     def lost_repairs(
         self, places: Iterable[Place], narrator: Narrator
     ) -> Iterator[Change]:
-        """A wider schema can leave a misspelt value with two readings, or none."""
-        for place in filter(_is_read_differently, places):
-            if (call := self._once_repaired([place])) is not None:
+        """A wider schema can give a misspelt value two readings, or keep a dropped null."""
+        for place in places:
+            calls = chain(
+                (
+                    self._witnesses.needing_repair(place)
+                    if _is_read_differently(place)
+                    else ()
+                ),
+                self._witnesses.with_nulls(place) if place.narrow.forks else (),
+            )
+            if (call := self._first_lost(calls)) is not None:
                 message = f"{narrator.subject(place)} has a spelling that is no longer repaired"
                 yield Change(
                     changes.INPUT_NARROWED, narrator.origin(place), message, call
@@ -80,11 +89,12 @@ class _Search:
         holders = (Place(holder, holder) for holder in (root, *root.branches))
         members = (at.member(key) for at in holders for key in at.narrow.properties)
         message = f"`{self._old.contract.callable_name}` no longer repairs arguments"
-        call = self._once_repaired(members)
+        call = self._first_lost(
+            c for at in members for c in self._witnesses.needing_repair(at)
+        )
         return Change(changes.INPUT_NARROWED, origin, message, call)
 
-    def _once_repaired(self, places: Iterable[Place]) -> Any:
-        calls = (c for place in places for c in self._witnesses.needing_repair(place))
+    def _first_lost(self, calls: Iterable[Any]) -> Any:
         return next(filter(self._is_lost, calls), None)
 
     def _is_lost(self, call: Any) -> bool:

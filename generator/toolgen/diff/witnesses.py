@@ -3,7 +3,7 @@
 import string
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain, islice, product
+from itertools import chain, combinations, islice, product
 from typing import Any
 
 from toolgen.cases.probes import Repeated, probes
@@ -64,6 +64,20 @@ class Witnesses:
         for value in _distinct([*chain(*map(_respelt, right)), None]):
             if place.steps and not place.narrow.is_valid(value):
                 yield from self._embedded(value, place.steps, valid=False)
+
+    def with_nulls(self, place: Place) -> Iterator[Any]:
+        """Values in which the object at `place` has null for keys that it leaves out."""
+        for members in self._objects(place.narrow)[: _VALUES * 2]:
+            absent = [
+                key for key in place.narrow.possible_properties if key not in members
+            ]
+            for keys in (
+                absent,
+                *combinations(absent, 1),
+                *islice(combinations(absent, 2), _VALUES),
+            ):
+                value = members | dict.fromkeys(keys)
+                yield from islice(self._embedded(value, place.steps, valid=False), 2)
 
     def _values(self, narrow: Site, demand: Site) -> Iterator[Any]:
         """The most telling come first: those just past a bound."""
