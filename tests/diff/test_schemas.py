@@ -47,7 +47,7 @@ WIDENINGS = [
     (INTEGER | {"multipleOf": 4}, INTEGER | {"multipleOf": 2}),
     (INTEGER, {"type": "number"}),
     (INTEGER, {"anyOf": [INTEGER, NULL]}),
-    (STRING | {"maxLength": 20_000}, STRING),
+    (STRING | {"maxLength": 300_000}, STRING),
     (STRING | {"format": "email"}, STRING),
     (STRING | {"pattern": "^[a-c]+$"}, STRING | {"pattern": "^[a-z]+$"}),
     (STRING | {"pattern": "^SP-\\d{4}$"}, STRING | {"pattern": "^SP-\\d{4,8}$"}),
@@ -82,6 +82,14 @@ WIDENINGS = [
 
 #: These accept more keys, which a result may gain too.
 EXTENSIONS = [
+    (
+        {"allOf": [A], "type": "object", "unevaluatedProperties": False},
+        {
+            "allOf": [A, record(b=STRING)],
+            "type": "object",
+            "unevaluatedProperties": False,
+        },
+    ),
     (A, record(["a"], a=INTEGER, b=STRING)),
     (A, record(["a"], a=INTEGER, b=STRING | {"default": "b"})),
     (A, A | {"additionalProperties": True}),
@@ -203,6 +211,18 @@ def test_recursive_schemas_are_decided(versions):
     assert versions.rules(small, large) == ["input-widened"]
     (found,) = assert_breaks(versions, large, small)
     assert found.example == {"root": {"value": 6}}
+
+
+def test_a_grammar_with_many_recursive_branches_is_decided(versions):
+    def grammar(leaf):
+        node = {"$ref": "#/$defs/Node"}
+        branches = [variant(kind, left=node, right=node) for kind in "abcdefgh"]
+        nodes = {"Node": {"oneOf": [*branches, variant("leaf", value=leaf)]}}
+        return contract(input_schema=record(root=node) | {"$defs": nodes})
+
+    small, large = grammar(INTEGER | {"maximum": 5}), grammar(INTEGER)
+    assert versions.rules(small, large) == ["input-widened"]
+    assert len(assert_breaks(versions, large, small)) == 1
 
 
 def test_closing_objects_breaks_and_opening_them_does_not(versions):

@@ -15,6 +15,7 @@ from toolgen.diff.places import Comparison, Gap, Place
 from toolgen.diff.trial import Trial
 from toolgen.diff.witnesses import Witnesses
 from toolgen.runtime.jsontext import compact
+from toolgen.runtime.sites import Site
 
 
 def argument_changes(old: Spec, new: Spec, comparison: Comparison) -> Iterator[Change]:
@@ -76,7 +77,11 @@ class _Search:
                     if _is_read_differently(place)
                     else ()
                 ),
-                self._witnesses.with_nulls(place) if place.narrow.forks else (),
+                (
+                    self._witnesses.with_nulls(place)
+                    if _keys_choose_branch(place.narrow)
+                    else ()
+                ),
             )
             if (call := self._first_lost(calls)) is not None:
                 message = f"{narrator.subject(place)} has a spelling that is no longer repaired"
@@ -103,6 +108,12 @@ class _Search:
             and self._before.verdict(call) != "rejected"
             and self._before.passes_checks(call)
         )
+
+
+def _keys_choose_branch(site: Site) -> bool:
+    """Whether more than a type or a tag decides which branch an object takes."""
+    objects = site.alternatives("object")
+    return any(leaf.forks for leaf in objects) or (len(objects) > 1 and not site.tag)
 
 
 def _is_read_differently(place: Place) -> bool:

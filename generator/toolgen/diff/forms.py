@@ -45,9 +45,22 @@ class Form(NamedTuple):
                 if keyword in part
             ]
             refers_outside = "$ref" in part and local_ref(part) is None
-            if refers_outside or _UNEVALUATED[kind] in part:
+            if refers_outside or (
+                _UNEVALUATED[kind] in part and not self._only_closes(part)
+            ):
                 clauses.append(part)
         return clauses
+
+    def _only_closes(self, part: Node) -> bool:
+        """Whether the part's `unevaluatedProperties` judges just the undeclared keys."""
+        site, within = self.site, self.site.schema.site([part])
+        evaluated = {key for keys in within.all("properties") for key in keys}
+        return (
+            len(site.all("unevaluatedProperties")) == 1
+            and evaluated >= site.properties.keys()
+            and not (within.forks or site.patterns or site.has("additionalProperties"))
+            and "unevaluatedItems" not in part
+        )
 
 
 def written(site: Site, *also: Subschema) -> Node:
@@ -71,11 +84,12 @@ def formats_of(site: Site) -> set[str | None]:
 
 def forms(site: Site, kind: str) -> list[Form]:
     """Raises `TooManyFormsError` if the choices multiply beyond reach."""
+    most = _MAX_FORMS + len(site.branches)
     if (forms, kind) not in site.memo:
-        found = [*islice(_settled(Form(site), kind), _MAX_FORMS + 1)]
+        found = [*islice(_settled(Form(site), kind), most + 1)]
         site.memo[forms, kind] = sorted(found, key=lambda form: form.merged)
     listed: list[Form] = site.memo[forms, kind]
-    if len(listed) > _MAX_FORMS:
+    if len(listed) > most:
         raise TooManyFormsError
     return listed
 
@@ -126,6 +140,8 @@ def _rivals(
     site: Site, fork: Fork, index: int, branches: dict[int, Site], kind: str
 ) -> set[int]:
     """The other branches that a value of this one may match as well."""
+    if kind == "object" and site.tag and site.tag.key in branches[index].required:
+        return set()
     # The site itself is left out, since its `oneOf` would rule out every overlap.
     given = {"type": kind, "required": [*site.required]}
     return {

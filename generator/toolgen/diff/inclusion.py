@@ -46,7 +46,7 @@ class _Member(NamedTuple):
 
 def compare(narrow: Site, wide: Site, *, extensible: bool = False) -> Comparison:
     """With `extensible`, a key that `wide` refuses only for being unknown is no gap."""
-    return _Prover(extensible).sites(narrow, wide)
+    return _Prover(extensible).prove(narrow, wide)
 
 
 class _Prover:
@@ -56,20 +56,24 @@ class _Prover:
         self._known: dict[tuple[Site, Site], Comparison | None] = {}
         self._assumed: set[tuple[Site, Site]] = set()
 
-    def sites(self, narrow: Site, wide: Site) -> Comparison:
+    def prove(self, narrow: Site, wide: Site) -> Comparison:
+        while True:
+            result = self._sites(narrow, wide)
+            failed = {pair: c for pair, c in self._known.items() if c and c.gaps}
+            if result.gaps or self._assumed.isdisjoint(failed):
+                return result
+            # The proof may rest on a false assumption. A failure never does, so keep those.
+            self._known, self._assumed = {**failed}, set()
+
+    def _sites(self, narrow: Site, wide: Site) -> Comparison:
         pair = narrow, wide
-        if pair in self._known:
+        if pair not in self._known:
+            self._known[pair] = None
+            self._known[pair] = self._compare(narrow, wide)
+        if (known := self._known[pair]) is None:
             # Values are finite, so a pair met within itself may be taken as proven.
             self._assumed.add(pair)
-            return self._known[pair] or Comparison()
-        settled = len(self._known)
-        self._known[pair] = None
-        result = self._compare(narrow, wide)
-        if result.gaps and pair in self._assumed:
-            while len(self._known) > settled:  # these may rest on the failed assumption
-                self._known.popitem()
-        self._known[pair] = result
-        return result
+        return known or Comparison()
 
     def _compare(self, narrow: Site, wide: Site) -> Comparison:
         result, here = Comparison(), Place(narrow, wide)
@@ -134,7 +138,7 @@ class _Prover:
             if self._extensible and step.is_unknown_key:
                 result.note(Place(ours, theirs, (step,)))
             else:
-                result.include(self.sites(ours, theirs), step)
+                result.include(self._sites(ours, theirs), step)
         given = {
             spelling(narrow.site.schema.standalone(c)) for c in narrow.clauses(kind)
         }

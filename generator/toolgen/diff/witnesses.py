@@ -11,7 +11,7 @@ from toolgen.cases.samples import Sampler, around, strings
 from toolgen.diff.containment import difference
 from toolgen.diff.forms import written
 from toolgen.diff.places import Gap, Place, Step
-from toolgen.runtime.jsontext import compact
+from toolgen.runtime.jsontext import MAX_BYTES, compact
 from toolgen.runtime.keywords import CONSTRAINTS
 from toolgen.runtime.phrases import kinds_of
 from toolgen.runtime.sites import Schema, Site
@@ -98,6 +98,10 @@ class Witnesses:
             yield from around(leaf, number, 1)
         for leaf in narrow.alternatives("string"):
             yield from _strings(leaf)
+        for leaf in demand.alternatives("string"):  # longer than any probe
+            yield from (
+                "a" * (int(n) + 1) for n in leaf.all("maxLength") if n < MAX_BYTES
+            )
 
     def _find_samples(self, site: Site) -> list[Any]:
         samples = (
@@ -120,32 +124,32 @@ class Witnesses:
                     yield value.unit * value.times if is_long else value
 
     def _find_objects(self, site: Site) -> list[dict[str, Any]]:
-        """Examples and the smallest objects, then those with more keys; valid ones first."""
+        """Valid ones first. The others may become so with the value put into them."""
         if "object" not in site.types:
             return []
         sampler = self._sampler
-        # With its choices open again, the sampler can satisfy each of them.
-        undecided = site.schema.site(site.heads)
-        found = chain(
-            sampler.shown(site),
-            sampler.objects(site),
-            sampler.valid(undecided, "object"),
+        found = self._filled_out(
+            site, chain(sampler.shown(site), sampler.objects(site))
         )
-        bases = [value for value in _distinct(found) if isinstance(value, dict)]
+        if site.is_union or not any(map(site.is_valid, found)):
+            # With its choices open again, the sampler can satisfy each of them.
+            undecided = sampler.valid(site.schema.site(site.heads), "object")
+            found += self._filled_out(site, islice(undecided, _VALUES))
+        return sorted(_distinct(found), key=lambda value: not site.is_valid(value))
+
+    def _filled_out(self, site: Site, values: Iterable[Any]) -> list[dict[str, Any]]:
+        """The objects among `values`, then those with one more key, and with every key."""
+        bases = [value for value in _distinct(values) if isinstance(value, dict)]
         members = [
             (key, member)
             for key, child in site.possible_properties.items()
             for member in self._samples(child)[:_SAMPLES]
         ]
-        fuller = [
-            sampler.completed(site, base | extra)
-            for base in bases[:_SURROUNDINGS]
-            for extra in (
-                *({key: member} for key, member in members),
-                dict(members[::-1]),
-            )
+        extras = [*({key: member} for key, member in members), dict(members[::-1])]
+        return bases + [
+            self._sampler.completed(site, base | extra)
+            for base, extra in product(bases[:_SURROUNDINGS], extras)
         ]
-        return sorted(_distinct(bases + fuller), key=lambda v: not site.is_valid(v))
 
     def _arrays(self, site: Site) -> Iterator[list[Any]]:
         for length in _LENGTHS:

@@ -1,7 +1,7 @@
 """The rules about one parameter."""
 
 from collections.abc import Iterator
-from itertools import chain
+from functools import lru_cache
 
 from toolgen.lint import prose
 from toolgen.lint.parameters import Parameter
@@ -10,7 +10,7 @@ from toolgen.lint.vocabulary import VAGUE_NAMES, possible_units, words
 from toolgen.runtime.jsontext import compact
 from toolgen.runtime.keywords import in_place
 from toolgen.runtime.phrases import shortlist
-from toolgen.runtime.sites import ALL_TYPES
+from toolgen.runtime.sites import ALL_TYPES, Site
 
 _LABELS = ("name", "field", "label", "operator", "id", "type", "path")
 _LOWER = ("minimum", "exclusiveMinimum")
@@ -70,7 +70,7 @@ def optional_without_default(parameter: Parameter) -> Iterator[Fault]:
     key = parameter.key
     if key in parameter.holder.required or parameter.site.has("default"):
         return
-    if _presence_matters(parameter):
+    if key in _asked_about(parameter.holder):
         return
     nullable = "" if "null" in parameter.site.types else ' and "null" among its types'
     yield Fault(
@@ -80,26 +80,17 @@ def optional_without_default(parameter: Parameter) -> Iterator[Fault]:
     )
 
 
-def _presence_matters(parameter: Parameter) -> bool:
-    """Whether a rule of its object asks if it is there, as in "either `id` or `email`"."""
-    key, schema = parameter.key, parameter.holder.schema
-    nodes = (
-        node for head in parameter.holder.heads for node in in_place(head, schema.defs)
-    )
-    for node in nodes:
+@lru_cache(maxsize=16)
+def _asked_about(holder: Site) -> set[str]:
+    """The keys whose presence a rule of the object tests, as in "`id` or `email`"."""
+    schema = holder.schema
+    asked = {key for test in holder.all("if") for key in schema.site([test]).required}
+    for node in (node for head in holder.heads for node in in_place(head, schema.defs)):
         needs = node.get("dependentRequired", {})
-        asked = chain(
-            node.get("required", ()),
-            node.get("dependentSchemas", ()),
-            needs,
-            *needs.values(),
-        )
-        # A branch that declares the key is another variant, and asks nothing of this one.
-        if key in asked and (needs or key not in node.get("properties", ())):
-            return True
-    return any(
-        key in schema.site([test]).required for test in parameter.holder.all("if")
-    )
+        asked.update(node.get("dependentSchemas", ()), needs, *needs.values())
+        # A branch that declares a key is another variant, and asks nothing of this one.
+        asked.update({*node.get("required", ())} - {*node.get("properties", ())})
+    return asked
 
 
 @parameter_rule(fix="Add an `enum`, a `pattern`, a `format` or a `maxLength`.")

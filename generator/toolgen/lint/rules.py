@@ -1,6 +1,7 @@
 """What a lint rule is, and the decorators that declare one."""
 
 import inspect
+import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -12,7 +13,6 @@ from toolgen.contracts.load import Spec
 from toolgen.emit.definitions import is_offered
 from toolgen.lint.parameters import Parameter, parameters_of
 from toolgen.runtime.contract import Contract
-from toolgen.runtime.jsontext import compact
 from toolgen.runtime.providers import PROVIDERS
 from toolgen.runtime.providers.definitions import Definer
 
@@ -51,7 +51,14 @@ class Tool:
         """An estimate: providers differ in their envelopes and their tokenizers."""
         definer = Definer(self.contract, self.spec.input.schema)
         definition = definer.definition(PROVIDERS["anthropic"])
-        return len(compact(definition).encode()) // _CHARACTERS_PER_TOKEN
+        return (
+            len(
+                json.dumps(
+                    definition, ensure_ascii=False, separators=(",", ":")
+                ).encode()
+            )
+            // _CHARACTERS_PER_TOKEN
+        )
 
 
 class Fault(NamedTuple):
