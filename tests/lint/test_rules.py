@@ -71,6 +71,7 @@ FAULTY = {
             tool({key: COUNT})
             for key in ("timeout", "retention", "retryDelay", "amount")
         ),
+        tool({"retention": TEXT}),
         tool({"policy": record(retention_period=COUNT)}),
     ],
     "optional-without-default": [
@@ -155,6 +156,7 @@ SOUND = [
     tool(
         {"timeout": COUNT, "timeout_unit": {"enum": ["s", "ms"], "description": "D."}}
     ),
+    tool({"timeout": TEXT | {"description": "Such as 30s."}}),
     tool({"key": TEXT, "value": TEXT}),
     tool({"note": TEXT | {"type": ["string", "null"], "default": None}}, ["note"]),
     tool({"code": TEXT, "email": TEXT}, ["code", "email"], {"oneOf": EITHER}),

@@ -29,10 +29,7 @@ def despite_stale_examples(project: Project) -> tuple[Project, set[str]]:
     loaded = {spec.file for spec in specs.values()}
     for file in spec_files(project.library.root):
         if file not in loaded and not is_shared(file):
-            report = Reporter(project.library, file)
-            analyse(report, {})
-            faults = {found.rule for found in report.findings if found.level == "error"}
-            if faults == {"bad-example"} and (spec := load_spec(report)):
+            if spec := _comparable(Reporter(project.library, file)):
                 specs.setdefault(spec.contract.callable_name, spec)
             else:
                 unreadable.add(file)
@@ -52,16 +49,21 @@ def load_baseline(root: Path, current: Project) -> Baseline:
     for file in files:
         if is_shared(file):
             continue
-        spec = reusable.get(file)
-        if spec is None:
-            report = Reporter(baseline.library, file)
-            if (analysis := analyse(report, {})) is None:
-                error = next(f for f in report.findings if f.level == "error")
-                baseline.errors[file] = error._replace(tool=report.tool)
-                continue
-            spec = analysis.spec
-        baseline.specs[spec.contract.callable_name] = spec
+        report = Reporter(baseline.library, file)
+        if spec := reusable.get(file) or _comparable(report):
+            baseline.specs[spec.contract.callable_name] = spec
+        else:
+            error = next(found for found in report.findings if found.level == "error")
+            baseline.errors[file] = error._replace(tool=report.tool)
     return baseline
+
+
+def _comparable(report: Reporter) -> Spec | None:
+    """The spec of the reporter's file, unless more than its examples are wrong."""
+    if analysis := analyse(report, {}):
+        return analysis.spec
+    faults = {found.rule for found in report.findings if found.level == "error"}
+    return load_spec(report) if faults == {"bad-example"} else None
 
 
 def _same_text(name: str, one: Path, other: Path) -> bool:

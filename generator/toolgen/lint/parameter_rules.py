@@ -54,10 +54,18 @@ def _is_explained_by_shape(parameter: Parameter) -> bool:
 
 
 def _is_bare_quantity(parameter: Parameter) -> bool:
-    """Whether it is a number, and no parameter beside it gives the unit."""
+    """Whether neither a parameter beside it nor a string's form gives the unit."""
     beside = {word for key in parameter.holder.properties for word in words(key)}
-    numbers = [site for site in parameter.leaves("integer") if site.types != ALL_TYPES]
-    return bool(numbers) and beside.isdisjoint(("unit", "units"))
+    sites = [*parameter.leaves("integer")]
+    if not any(map(str.isdigit, parameter.description)):  # no example such as "30s"
+        sites += _shapeless_strings(parameter)
+    typed = any(site.types != ALL_TYPES for site in sites)
+    return typed and beside.isdisjoint(("unit", "units"))
+
+
+def _shapeless_strings(parameter: Parameter) -> list[Site]:
+    strings = parameter.leaves("string")
+    return [site for site in strings if not (site.has("pattern") or site.has("format"))]
 
 
 @parameter_rule(fix="Make it required, or give it a `default`.")
@@ -147,12 +155,7 @@ def enum_in_prose(parameter: Parameter) -> Iterator[Fault]:
 def _unlisted_values(parameter: Parameter) -> list[str]:
     if any(site.values not in (None, [None]) for site in parameter.sites):
         return []
-    strings = [
-        s
-        for s in parameter.leaves("string")
-        if not s.has("pattern") and not s.has("format")
-    ]
-    if strings:
+    if _shapeless_strings(parameter):
         return [*map(compact, prose.listed_values(parameter.description))]
     numbers = any(parameter.leaves("integer")) and prose.listed_values(
         parameter.description
