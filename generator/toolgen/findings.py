@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 Level: TypeAlias = Literal["error", "warning", "info"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "info")
+_LONGEST_EXAMPLE = 1000
 
 
 class Finding(NamedTuple):
@@ -68,7 +69,12 @@ def _as_text(findings: Sequence[Finding]) -> str:
         place = f"{found.file}:{found.line}:{found.column}"
         lines.append(f"{place}: {found.level} {found.rule}: {found.message}")
         if found.example is not None:
-            lines.append(f"  example: {json.dumps(found.example, ensure_ascii=False)}")
+            example = json.dumps(found.example, ensure_ascii=False)
+            if len(example) > _LONGEST_EXAMPLE:
+                example = (
+                    f"{example[:_LONGEST_EXAMPLE]}… (`--format json` has it whole)"
+                )
+            lines.append(f"  example: {example}")
         if found.hint:
             lines.append(f"  fix: {found.hint}")
     return "\n".join(map(printable, lines))

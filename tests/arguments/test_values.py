@@ -164,3 +164,24 @@ def test_a_shared_definition_is_one_class(project):
         package.Point(x=1),
         None,
     ]
+
+
+def test_two_spellings_of_one_uuid_are_not_unique(project):
+    package = project.build(
+        contract(
+            "tool",
+            {
+                "ids": {
+                    "type": "array",
+                    "uniqueItems": True,
+                    "items": {"type": "string", "format": "uuid"},
+                }
+            },
+        )
+    )
+    uuid = "123e4567-e89b-42d3-a456-426614174000"
+    assert package.validate("tool", {"ids": [uuid.upper()]}).ids == [UUID(uuid)]
+    assert (
+        package.validate("tool", {"ids": [uuid, uuid.upper()]}).code
+        == "constraint_failed"
+    )

@@ -189,6 +189,8 @@ def test_a_fault_is_found_with_its_fix(project, contracts, rule_id, advice):
 @pytest.mark.parametrize(
     ("schema", "rule_id"),
     [
+        ({"minLength": 2, "maxLength": 1}, "unsatisfiable"),
+        ({"required": ["b"], "additionalProperties": False}, "unsatisfiable"),
         ({"x-order": 1}, "unknown-keyword"),
         ({"example": 1}, "unknown-keyword"),
         ({"format": "binary"}, "unknown-format"),

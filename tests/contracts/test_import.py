@@ -97,7 +97,15 @@ def test_the_effect_comes_from_annotations(project, hints, effect):
             {"type": "string", "examples": ["a"]},
         ),
         ({"type": "string", "example": "no"}, {"type": "string", "examples": ["no"]}),
-        ({"type": "Int", "visible": True, "maxlength": 1}, {"type": "integer"}),
+        (
+            {"type": "Int", "visible": True, "maximun": 1},
+            {"type": "integer", "maximum": 1},
+        ),
+        ({"minimum": "1.5", "require": "yes"}, {"minimum": 1.5}),
+        (
+            {"anyOf": [{"type": "string"}, {"nullable": True}]},
+            {"anyOf": [{"type": "string"}, {"type": "null"}]},
+        ),
         ({"type": "array", "items": [{}]}, {"type": "array", "prefixItems": [{}]}),
         (
             {"properties": {"b": {"required": True}}},
@@ -170,3 +178,21 @@ def test_a_contract_is_never_overwritten(project):
 @pytest.mark.parametrize("source", [[], {}, 5, {"tools": []}])
 def test_a_file_without_tools_is_an_error(project, source):
     assert [finding["rule"] for finding in run_import(project, source)] == ["no-tools"]
+
+
+def test_a_reference_survives_the_mending_of_what_holds_its_target(project):
+    schema = {
+        "type": "object",
+        "properties": {
+            "a": {"$ref": "#/components/Id"},
+            "b": {"items": [{"type": "boolean"}]},
+            "c": {"$ref": "#/properties/b/items/0"},
+        },
+        "components": {"Id": {"type": "integer", "nullable": True}},
+    }
+    assert {
+        finding["level"]
+        for finding in run_import(project, [HEAD | {"inputSchema": schema}])
+    } == {"warning"}
+    rejection = project.build().validate("weather", {"a": "x", "b": [1], "c": 1})
+    assert [problem.path for problem in rejection.problems] == ["/a", "/b/0", "/c"]

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from toolgen.cases.patterns import matching_strings
-from toolgen.cases.probes import Probe, Repeated, probes, type_probes
+from toolgen.cases.probes import Probe, Repeated, listed_probes, probes, type_probes
 from toolgen.cases.samples import Sampler, item_site
 from toolgen.contracts.documents import Origin, Reporter
 from toolgen.contracts.load import Spec
@@ -189,6 +189,10 @@ class _Deriver:
                 self._try(probe, embed, path)
             if "null" in site.types and site.types - {"null"} and site.is_valid(None):
                 self._try(Probe(parts[0], "type", "is null", None, [None]), embed, path)
+        if site.values is not None and site.forks:
+            for probe in listed_probes(site, parts[0], "enum"):
+                self._try(probe, embed, path)
+            return
         if not site.is_union:
             for part in parts:
                 for probe in probes(site, part, self._sampler):
@@ -197,13 +201,13 @@ class _Deriver:
                 self._explore_object(site, parts, embed, path)
             if "array" in site.types and site.values is None:
                 self._explore_array(site, embed, path)
-        for fork in site.forks[:1] if site.is_union else site.forks:
+        # Each choice is met once, not once for each way the others can go.
+        forks = site.forks[:1] if site.is_union else site.forks
+        fresh = [fork for fork in forks if fork.id not in self._explored]
+        self._explored.update(fork.id for fork in fresh)
+        for fork in fresh:
             for option in fork.options:
-                # Each option is met once, not once for each way the others can go.
-                marker = (fork.id, tuple(map(id, option)))
-                if marker not in self._explored:
-                    self._explored.add(marker)
-                    self._explore_branch(site.narrowed(fork, option), embed, path)
+                self._explore_branch(site.narrowed(fork, option), embed, path)
 
     def _explore_branch(self, branch: Site, embed: _Embed, path: Path) -> None:
         for value in self._sampler.first(branch):
@@ -271,7 +275,7 @@ class _Deriver:
 
             def embed_member(value: Any, key: str = key) -> Iterator[Any]:
                 for base in bases:
-                    yield from embed(sampler.completed(site, {**base, key: value}))
+                    yield from embed(sampler.completed(site, {**base, key: value}, key))
 
             inner = _limited(embed_member)
             if child.parts and key in site.required and "null" not in child.named_types:

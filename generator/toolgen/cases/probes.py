@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from toolgen.cases.patterns import matching_strings
 from toolgen.cases.samples import Sampler, around, strings
+from toolgen.runtime.jsontypes import type_name
 from toolgen.runtime.keywords import CONSTRAINTS, Node
 from toolgen.runtime.problems import CODES
-from toolgen.runtime.sites import Site, type_name
+from toolgen.runtime.sites import Site
 
 #: Longer strings and lists are stored as one unit and a count.
 _LITERAL_SIZE = 100
@@ -45,7 +46,7 @@ class Probe(NamedTuple):
 def probes(site: Site, part: Node, sampler: Sampler) -> Iterator[Probe]:
     """The probes for the keywords of `part`, one of the site's parts."""
     for keyword in part.keys() & {"enum", "const"}:
-        yield from _listed(site, part, keyword)
+        yield from listed_probes(site, part, keyword)
     if site.values is not None:
         return
     for kind in ("string", "number", "array", "object"):
@@ -82,11 +83,15 @@ def type_probes(site: Site, part: Node) -> Iterator[Probe]:
     ):
         inside = [*site.all("minimum"), *site.all("exclusiveMinimum"), 0]
         yield Probe(
-            part, "integer", "is a fraction", "wrong_type", [inside[0] // 1 + 0.5, 0.5]
+            part,
+            "integer",
+            "is a fraction",
+            "wrong_type",
+            [n // 1 + 0.5 for n in inside if abs(n) < 2**52],
         )
 
 
-def _listed(site: Site, part: Node, keyword: str) -> Iterator[Probe]:
+def listed_probes(site: Site, part: Node, keyword: str) -> Iterator[Probe]:
     values = site.values or []
     for value in values if len(values) <= _LITERAL_SIZE else (values[0], values[-1]):
         if len(values) > 1:
@@ -195,7 +200,9 @@ def _breaking(site: Site, keyword: str, sampler: Sampler) -> Iterator[Any]:
     elif keyword == "multipleOf":
         for number in [n for n in sampler.valid(site) if type(n) in (int, float)][:2]:
             step = site.first("multipleOf")
-            yield from (number + 1, number - 1, number + step / 2, number - step / 2)
+            yield from (number + 1, number - 1)
+            if max(abs(number), step) < 2**52:
+                yield from (number + step / 2, number - step / 2)
     elif keyword == "uniqueItems":
         yield from (
             [*items, items[0]] for items in sampler.arrays(site, max(least - 1, 1))

@@ -14,6 +14,7 @@ from toolgen.runtime.sites import Site
 
 #: Values are built literally up to this many characters or items.
 MAX_SIZE = 5000
+_MAX_NODES = 4 * MAX_SIZE
 _TRIES = 24
 
 
@@ -21,16 +22,16 @@ class Sampler:
     def __init__(self) -> None:
         self._first: dict[Site, list[Any]] = {}
         self._shown: dict[int, list[Any]] = defaultdict(list)
+        self._sizes: dict[int, tuple[Any, int]] = {}
         self._unsure: list[Site] = []
 
     def learn(self, site: Site, value: Any) -> None:
         """Remember the parts of an example, which may fit where no made-up value does."""
         for part in site.parts:
             self._shown[id(part)].append(value)
-        for branch in site.branches:
-            if branch.is_valid(value):
-                self.learn(branch, value)
-                return
+        if site.forks:
+            self.learn(site.given(value), value)
+            return
         if isinstance(value, dict):
             for key, member in value.items():
                 self.learn(site.child(key), member)
@@ -55,7 +56,18 @@ class Sampler:
 
     def valid(self, site: Site, kind: str | None = None) -> Iterator[Any]:
         candidates = islice(self._candidates(site, kind), _TRIES * 4)
-        return (value for value in candidates if site.is_valid(value))
+        return (
+            v for v in candidates if self._size(v) <= _MAX_NODES and site.is_valid(v)
+        )
+
+    def _size(self, value: Any) -> int:
+        """Samples share their parts, so one can stand for far more than it stores."""
+        if not isinstance(value, dict | list):
+            return 1
+        if id(value) not in self._sizes:
+            members = value.values() if isinstance(value, dict) else value
+            self._sizes[id(value)] = value, 1 + sum(map(self._size, members))
+        return self._sizes[id(value)][1]
 
     def shown(self, site: Site) -> list[Any]:
         return [
@@ -66,10 +78,10 @@ class Sampler:
         if site.values is not None:
             yield from sorted(site.values, key=lambda value: value is None)
             return
-        for branch in site.branches:
+        for branch in site.branches if site.is_union else ():
             if branch.types and kind in (None, *branch.types):
                 yield from islice(self._candidates(branch, kind), _TRIES // 4)
-        for each in [] if site.forks else [kind] if kind else kinds_of(site):
+        for each in [] if site.is_union else [kind] if kind else kinds_of(site):
             yield from islice(self._of_kind(site, each), _TRIES)
         yield from self.shown(site)
         yield from site.first("examples", ())
@@ -107,7 +119,7 @@ class Sampler:
                     site.schema.site([*s.heads, *site.all("contains")]) for s in sites
                 ]
             items = [value for each in sites for value in self.first(each)]
-        if len(items) == length:
+        if len(items) == length and self._size(items) <= _MAX_NODES:
             yield items
 
     def _distinct(self, site: Site) -> Iterator[Any]:
@@ -152,14 +164,43 @@ class Sampler:
         ):
             if len(members) < size and (found := self.first(site.child(key))):
                 members.setdefault(key, found[0])
+        for fork in site.forks:
+            for option in site.options(fork)[:1] if fork.is_union else ():
+                if not any(o.is_valid(members) for o in site.options(fork)):
+                    members = self._with_required(option, site, members)
         yield self.completed(site, members)
+        # A condition that does not suit these values may suit others.
+        for key, child in site.properties.items() if site.forks or site.settled else ():
+            for value in (child.values or self.first(child))[:_TRIES]:
+                yield self.completed(site, members | {key: value}, key)
 
-    def completed(self, site: Site, members: dict[str, Any]) -> dict[str, Any]:
-        """`members` with the keys that their presence calls for."""
+    def completed(
+        self, site: Site, members: dict[str, Any], kept: str | None = None
+    ) -> dict[str, Any]:
+        """`members`, with the keys that they call for and without those they rule out."""
+        while site.forks:
+            site = site.given(members)
+            members = self._with_required(site, site, members)
+            if not (site.forks or site.others.types):
+                members = {
+                    k: v for k, v in members.items() if k == kept or site.knows(k)
+                }
         for key, other in site.dependencies:
             for value in self.first(site.child(other)) if key in members else ():
                 members = {other: value} | members
         return members
+
+    def _with_required(
+        self, asking: Site, site: Site, members: dict[str, Any]
+    ) -> dict[str, Any]:
+        lacking = (key for key in asking.required if key not in members)
+        held = {
+            k: site.schema.site([*site.child(k).heads, *asking.child(k).heads])
+            for k in lacking
+        }
+        return members | {
+            key: found[0] for key, child in held.items() if (found := self.first(child))
+        }
 
 
 _STRING = {"type": "string"}

@@ -10,6 +10,7 @@ from toolgen.checks.kinds import (
     NUMBERS,
     STR,
     CheckError,
+    as_item,
     as_read,
     in_words,
     kinds,
@@ -80,7 +81,9 @@ class Checker:
 
     def _list(self, node: ast.List | ast.Tuple | ast.Set, facts: Facts) -> Shape:
         items = (
-            union(self.check(item, facts) for item in node.elts) if node.elts else ANY
+            union(as_item(self.check(item, facts)) for item in node.elts)
+            if node.elts
+            else ANY
         )
         return Shape(
             frozenset({"set"} if isinstance(node, ast.Set) else ()), items=items
@@ -187,7 +190,20 @@ class Checker:
             ):
                 message = f"`{ast.unparse(node)}` orders {in_words(one)} against {in_words(other)}"
                 raise CheckError(message, "Compare values of one type.")
+            if not isinstance(operator, ast.In | ast.NotIn):
+                self._against_listed_items(left, right)
+                self._against_listed_items(right, left)
         return BOOL
+
+    def _against_listed_items(self, value: ast.expr, listed: ast.expr) -> None:
+        items = self.shapes[value].items
+        if items and isinstance(listed, ast.List | ast.Set | ast.Tuple):
+            if isinstance(listed, ast.Tuple) and not isinstance(value, ast.Tuple):
+                raise CheckError(
+                    "a list never compares with a tuple", "Write the items in `[...]`."
+                )
+            for item in listed.elts if type(value) is not type(listed) else ():
+                _require_overlap(value, items, item, self.shapes[item])
 
     def _identity(
         self, node: ast.Compare, left: ast.expr, right: ast.expr, facts: Facts
@@ -233,7 +249,7 @@ class Checker:
             for condition in clause.ifs:
                 self.check(condition, facts)
                 facts = self._given(condition, True, facts)
-        return Shape(items=self.check(node.elt, facts))
+        return Shape(items=as_item(self.check(node.elt, facts)))
 
     _listcomp = _generatorexp
 
@@ -256,9 +272,11 @@ class Checker:
                     f"Name them {names(library.TIMEDELTA_UNITS)}.",
                 )
             return library.TIMEDELTA
-        if function.id in ("min", "max") and [k.arg for k in node.keywords] == [
-            "default"
-        ]:
+        if (
+            function.id in ("min", "max")
+            and len(arguments) == 1
+            and [k.arg for k in node.keywords] == ["default"]
+        ):
             fallback = self.check(node.keywords[0].value, facts)
             return union([library.call_result(function.id, arguments), fallback])
         if node.keywords or (
@@ -281,7 +299,13 @@ class Checker:
         result, least, most = offered[method.attr]
         arguments = [self._used(argument, facts) for argument in node.args]
         texts = [
-            a.items if a.items and isinstance(n, ast.Tuple) else a
+            (
+                a.items
+                if a.items
+                and isinstance(n, ast.Tuple)
+                and method.attr.endswith("swith")
+                else a
+            )
             for a, n in zip(arguments, node.args, strict=True)
         ]
         if not least <= len(arguments) <= most or not kinds(union(texts)) <= {"str"}:

@@ -5,7 +5,7 @@ import warnings
 from typing import NamedTuple
 
 from toolgen.checks.checker import Checker
-from toolgen.checks.kinds import CheckError, kinds
+from toolgen.checks.kinds import CheckError, kinds, may_be_missing
 from toolgen.schema.shapes import Shape
 
 MAX_LENGTH = 2000
@@ -31,10 +31,7 @@ def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
     if level:
         raise CheckError("the check nests too deeply", "Split it, or use a `guard`.")
     shape = checker.check(tree, variables)
-    if isinstance(tree, ast.Constant | ast.Tuple | ast.GeneratorExp):
-        raise CheckError(
-            "the check would always come out the same", "Write a condition on `args`."
-        )
+    _refuse_constant_outcomes(tree)
     if kinds(shape) != {"bool"} or any(s.anything for s in checker.shapes.values()):
         tree = ast.Call(ast.Name("bool"), [tree], [])
     tree = _AbsentAsNone(checker.shapes).visit(tree)
@@ -48,6 +45,25 @@ def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
             if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "args"
         ),
     )
+
+
+def _refuse_constant_outcomes(test: ast.expr) -> None:
+    match test:
+        case ast.BoolOp(values=operands):
+            for operand in operands:
+                _refuse_constant_outcomes(operand)
+        case ast.UnaryOp(ast.Not(), operand):
+            _refuse_constant_outcomes(operand)
+        case ast.GeneratorExp() | ast.ListComp(generators=[ast.comprehension(ifs=[])]):
+            raise CheckError(
+                "the check does not look at the items",
+                "Wrap them in `all(...)` or `any(...)`.",
+            )
+        case ast.Constant() | ast.Tuple():
+            raise CheckError(
+                "the check would always come out the same",
+                "Write a condition on `args`.",
+            )
 
 
 def _source(tree: ast.expr) -> str:
@@ -91,17 +107,53 @@ class _AbsentAsNone(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
-        match node:
-            case ast.Compare(
-                left,
-                [ast.Is() | ast.IsNot() | ast.Eq() | ast.NotEq() as operator],
-                [ast.Constant(None)],
-            ):
-                positive = isinstance(operator, ast.Is | ast.Eq)
-                node.ops = [ast.Is() if positive else ast.IsNot()]
-                if "absent" in self._shapes.get(left, Shape()).scalars:
-                    unset = ast.Compare(left, node.ops, [ast.Name("UNSET")])
-                    return ast.BoolOp(
-                        ast.Or() if positive else ast.And(), [node, unset]
-                    )
+        operands = [node.left, *node.comparators]
+        tested = [
+            o for o in operands if not (isinstance(o, ast.Constant) and o.value is None)
+        ]
+        if (
+            len(operands) == 2
+            and len(tested) == 1
+            and not isinstance(node.ops[0], ast.In | ast.NotIn)
+        ):
+            return self._is_none(tested[0], isinstance(node.ops[0], ast.Is | ast.Eq))
+        shapes = [self._shapes.get(operand, Shape()) for operand in operands]
+        could_be_none = [
+            may_be_missing(shape.items or shape) or shape.anything for shape in shapes
+        ]
+        if sum(could_be_none) > 1:
+            node.left, *node.comparators = map(self._or_none, operands)
         return node
+
+    def _visit_items(self, node: ast.List | ast.Tuple | ast.Set) -> ast.expr:
+        self.generic_visit(node)
+        node.elts = [*map(self._or_none, node.elts)]
+        return node
+
+    visit_List = visit_Tuple = visit_Set = _visit_items
+
+    def _visit_loop(self, node: ast.GeneratorExp | ast.ListComp) -> ast.expr:
+        self.generic_visit(node)
+        node.elt = self._or_none(node.elt)
+        return node
+
+    visit_GeneratorExp = visit_ListComp = _visit_loop
+
+    def _may_be_unset(self, node: ast.expr) -> bool:
+        return "absent" in self._shapes.get(node, Shape()).scalars
+
+    def _is_none(self, node: ast.expr, positive: bool) -> ast.expr:
+        """Written so that mypy narrows the value too."""
+        operator = ast.Is() if positive else ast.IsNot()
+        test = ast.Compare(node, [operator], [ast.Constant(None)])
+        if not self._may_be_unset(node):
+            return test
+        unset = ast.Compare(node, [operator], [ast.Name("UNSET")])
+        return ast.BoolOp(ast.Or() if positive else ast.And(), [test, unset])
+
+    def _or_none(self, node: ast.expr) -> ast.expr:
+        if not self._may_be_unset(node):
+            return node
+        return ast.IfExp(
+            ast.Compare(node, [ast.Is()], [ast.Name("UNSET")]), ast.Constant(None), node
+        )

@@ -56,6 +56,13 @@ def union(shapes: Iterable[Shape | None]) -> Shape:
     )
 
 
+def as_item(shape: Shape) -> Shape:
+    """Put into a list, an absent field is a plain None."""
+    if "absent" not in shape.scalars:
+        return shape
+    return replace(shape, scalars=shape.scalars - {"absent"} | {"None"})
+
+
 def as_read(field: Field) -> Shape:
     """The field's shape, with what stands for its absence."""
     absent = {Presence.NONE_IF_ABSENT: NONE, Presence.UNSET_IF_ABSENT: scalar("absent")}
@@ -78,10 +85,11 @@ def may_equal(left: Shape, right: Shape) -> bool:
 
 
 def _comparable(names: Iterable[str]) -> set[str]:
-    return {"number" if name in NUMBERS else name for name in names}
+    return {"number" if n in NUMBERS else "None" if n == "absent" else n for n in names}
 
 
 def may_be_ordered(left: Shape, right: Shape) -> bool:
-    names = _comparable(kinds(left) | kinds(right)) - {"absent"}
+    names = _comparable(kinds(left) | kinds(right))
     orderable = {"number", "str", "date", "datetime", "timedelta", "list", "set"}
-    return len(names - {"set"}) <= 1 and names <= orderable
+    alike = ("set" in left.scalars) == ("set" in right.scalars)
+    return alike and len(names - {"set"}) <= 1 and names <= orderable

@@ -12,12 +12,14 @@ from toolgen.checks.kinds import (
     in_words,
     kinds,
     may_be_missing,
+    may_be_ordered,
     scalar,
     union,
 )
 from toolgen.schema.shapes import ANY, Shape
 
 FLOAT, TIMEDELTA = scalar("float"), scalar("timedelta")
+_COUNTABLE = NUMBERS | {"bool"}
 FUNCTIONS = (
     "len",
     "min",
@@ -86,8 +88,10 @@ def arithmetic(left: Shape, operator: ast.operator, right: Shape) -> Shape | Non
     results = []
     for one in kinds(left):
         for other in kinds(right):
-            if {one, other} <= NUMBERS:
-                whole = one == other == "int" and not isinstance(operator, ast.Div)
+            if {one, other} <= _COUNTABLE:
+                whole = "float" not in (one, other) and not isinstance(
+                    operator, ast.Div
+                )
                 results.append("int" if whole else "float")
             elif result := _NOT_NUMERIC.get((one, type(operator), other)):
                 results.append(result)
@@ -119,9 +123,20 @@ def call_result(function: str, arguments: Sequence[Shape]) -> Shape:
         hint = "Filter them: `x for x in ... if x is not None`."
         raise CheckError(f"the items given to `{function}` may be None", hint)
     if function == "sum":
-        return union([_numeric(function, element), INT])
-    if function == "set" and kinds(element) & {"list", "dict"}:
-        raise CheckError("a set cannot hold lists or maps", "Make a set of one field.")
+        return (
+            INT
+            if kinds(element) == {"bool"}
+            else union([_numeric(function, element), INT])
+        )
+    if function in ("min", "max", "sorted") and not may_be_ordered(element, element):
+        raise CheckError(
+            f"`{function}` cannot order {in_words(element)}",
+            "Give it one field of each item.",
+        )
+    if function == "set" and kinds(element) & {"list", "dict", "object"}:
+        raise CheckError(
+            "a set cannot hold lists, maps or objects", "Make a set of one field."
+        )
     return {
         "len": INT,
         "all": BOOL,

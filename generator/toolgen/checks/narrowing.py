@@ -52,9 +52,17 @@ def _compared(
     values = [option.value for option in options if isinstance(option, ast.Constant)]
     if len(values) < len(options):
         return {}
-    facts = {}
-    if positive != (None in values):
-        facts[ast.unparse(left)] = present(shape_of(left))
+    shape = shape_of(left)
+    # mypy learns nothing of None from a list that holds it.
+    rules_out_none = positive != (None in values) and (positive or options == [right])
+    possible = (
+        tuple(v for v in shape.literals if (v in values) == positive) or shape.literals
+    )
+    facts = {
+        ast.unparse(left): replace(
+            present(shape) if rules_out_none else shape, literals=possible
+        )
+    }
     if (
         isinstance(left, ast.Attribute)
         and len((owner := shape_of(left.value)).records) > 1
@@ -66,8 +74,7 @@ def _compared(
             for field in record.fields
             if field.name == left.attr
             and (
-                field.shape.scalars
-                or any((v in values) == positive for v in field.shape.literals)
+                field.shape.scalars or not {*possible}.isdisjoint(field.shape.literals)
             )
         )
         facts[ast.unparse(left.value)] = replace(owner, records=kept or owner.records)

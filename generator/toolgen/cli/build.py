@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from toolgen.build import BuildResult, build
+from toolgen.building import BuildResult, build
 from toolgen.cli.output import SPECS, format_option, progress_bar, say, show
 from toolgen.findings import any_at, counted
 from toolgen.integrations import PACKAGES
@@ -38,7 +38,7 @@ def command(
         return not any_at(result.findings)
 
     if watch:
-        from toolgen.build.watch import watch_and_run
+        from toolgen.building.watch import watch_and_run
 
         watch_and_run(specs, run, lambda message: say(message, output_format))
     elif not run():

@@ -15,6 +15,7 @@ from toolgen.runtime.contract import DeclaredError, Deprecation, Precondition
 from toolgen.runtime.phrases import names
 from toolgen.runtime.providers.definitions import Definer
 from toolgen.runtime.providers.provider import Provider
+from toolgen.schema.shapes import FORMAT_TYPES
 
 
 def heading_changes(old: Spec, new: Spec) -> Iterator[Change]:
@@ -180,7 +181,6 @@ def _retyped_attributes(arguments: Comparison) -> set[str]:
     return {
         attribute_names(step.wide.properties).get(str(step.key), "")
         for place in arguments.places.values()
-        if (formats_of(place.narrow) ^ formats_of(place.wide))
-        & {"date", "date-time", "uuid"}
+        if (formats_of(place.narrow) ^ formats_of(place.wide)) & FORMAT_TYPES.keys()
         for step in [s for s in place.steps if isinstance(s.key, str)][-1:]
     }

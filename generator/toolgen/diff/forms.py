@@ -9,8 +9,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from toolgen.diff.containment import is_empty, spelling
+from toolgen.runtime.forks import Fork
 from toolgen.runtime.keywords import CONSTRAINTS, Node, Subschema, local_ref, walk
-from toolgen.runtime.sites import Fork, Site
+from toolgen.runtime.sites import Site
 
 _MAX_FORMS = 200
 #: Keywords whose meaning depends on their neighbours.

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from toolgen.build import build
+from toolgen.building import build
 from toolgen.contracts.load import Spec
 from toolgen.runtime.contract import Contract
 from toolgen.runtime.jsontext import UnreadableError, encode, parse

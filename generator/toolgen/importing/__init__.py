@@ -13,9 +13,10 @@ from toolgen.contracts.links import claimed_names
 from toolgen.contracts.load import MAX_NAME_LENGTH
 from toolgen.findings import Finding, Level, file_error
 from toolgen.importing.definitions import Definition, find_definitions
-from toolgen.importing.mends import mend, mend_root
+from toolgen.importing.mends import hoist_references, mend, mend_root
 from toolgen.importing.yaml_writer import contract_text
 from toolgen.runtime.jsontext import Path as Steps
+from toolgen.runtime.jsontext import fresh_copy
 
 
 class ImportResult(NamedTuple):
@@ -110,6 +111,7 @@ class _Import:
                 )
             ]
         usable = re.sub(r"[^A-Za-z0-9_-]+", "_", self._label)
+        usable = usable if usable == self._label else usable.strip("_") or "tool"
         usable = (usable if re.match(r"[A-Za-z_]", usable) else f"tool_{usable}")[
             :MAX_NAME_LENGTH
         ]
@@ -122,7 +124,15 @@ class _Import:
             )
             self._warn(("name",), f"the name {cause}; it became `{name}`")
         file = folder.files.get(name) or f"{names.module_name(name)}.yaml"
-        text = self._mended_text(self._contract(name), file)
+        contract = self._contract(name)
+        as_read, noted = fresh_copy(contract), len(self._findings)
+        text = self._mended_text(contract, file)
+        if text is None and self._findings[-1].rule == "bad-ref":
+            # A mend may have moved what the reference pointed at.
+            del self._findings[noted:]
+            for key in as_read.keys() & SCHEMA_KEYS:
+                hoist_references(as_read[key])
+            text = self._mended_text(as_read, file)
         if text is None:
             return self._findings[-1:]
         if name in folder.files or file.rpartition(".")[0] in folder.file_stems:

@@ -1,18 +1,24 @@
 """Mending the faults of an imported schema that have one meaning, or none."""
 
+import contextlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import reduce
+from itertools import accumulate
 from operator import getitem
 from typing import Any
+from urllib.parse import unquote
 
+from toolgen.contracts.documents import Origin
 from toolgen.findings import Finding
-from toolgen.runtime.jsontext import Path
-from toolgen.runtime.keywords import ANNOTATIONS, CONSTRAINTS, Node
-from toolgen.runtime.sites import ALL_TYPES
-from toolgen.schema.flatten import upgrade_bounds
-from toolgen.schema.vocabulary import COUNTS, Draft, flaw_in
+from toolgen.names import unique
+from toolgen.runtime.jsontext import Path, split_pointer
+from toolgen.runtime.jsontypes import ALL_TYPES
+from toolgen.runtime.keywords import ANNOTATIONS, CONSTRAINTS, DEFS, Node
+from toolgen.schema.flatten import name_of, upgrade_bounds
+from toolgen.schema.vocabulary import COUNTS, Draft, flaw_in, meant_keyword
 
 _TYPE_NAMES = {
     **{name: name for name in ALL_TYPES},
@@ -80,12 +86,57 @@ def _stray(contract: Any, path: Path) -> str:
     return _remove(contract, path)
 
 
+def _misspelt(contract: Any, path: Path) -> str:
+    node = _at(contract, path[:-1])
+    meant = meant_keyword(str(path[-1])) or ""
+    if meant in node or flaw_in({meant: node[path[-1]]}, meant, Draft.D2020):
+        return _remove(contract, path)
+    node[meant] = node.pop(path[-1])
+    return f"it became `{meant}`"
+
+
+def hoist_references(schema: Any) -> None:
+    """Move what local references point at into `$defs`, where no mend displaces it."""
+    users: dict[str, list[Node]] = defaultdict(list)
+    pending = [schema]
+    while pending:
+        held = pending.pop()
+        if isinstance(held, dict) and str(held.get("$ref")).startswith("#/"):
+            users[held["$ref"]].append(held)
+        pending += (
+            held.values()
+            if isinstance(held, dict)
+            else held if isinstance(held, list) else ()
+        )
+    for ref in sorted(users, key=len, reverse=True):
+        steps = split_pointer(unquote(ref))
+        with contextlib.suppress(LookupError, TypeError, ValueError):
+            *_, holder, target = accumulate(steps, _member, initial=schema)
+            if len(steps) > 2 or steps[0] not in ("$defs", "definitions"):
+                name = unique(
+                    name_of(Origin("", tuple(steps))), schema.setdefault("$defs", {})
+                )
+                schema["$defs"][name] = target
+                users[ref].append({})
+                holder[int(steps[-1]) if isinstance(holder, list) else steps[-1]] = (
+                    users[ref][-1]
+                )
+                for user in users[ref]:
+                    user["$ref"] = DEFS + name
+
+
+def _member(held: Any, step: str) -> Any:
+    return held[int(step) if isinstance(held, list) else step]
+
+
 def _nullable(contract: Any, path: Path) -> str:
     node = _at(contract, path[:-1])
     del node["nullable"]
     if len(path) == 2:
         return "it was removed"
-    if isinstance(node.get("type"), str) and node.keys().isdisjoint(
+    if path[-3:-2] in (("anyOf",), ("oneOf",)) and node.keys() <= ANNOTATIONS:
+        node["type"] = "null"  # how OpenAPI 3.0 makes a reference nullable
+    elif isinstance(node.get("type"), str) and node.keys().isdisjoint(
         ("const", "$ref", "allOf", "anyOf", "oneOf")
     ):
         node["type"] = [*dict.fromkeys([node["type"], "null"])]
@@ -145,6 +196,7 @@ _MENDS: dict[str, _Mend] = {
     "tuple-items": _tuple_items,
     "bad-schema": _bad_value,
     "unknown-keyword": _stray,
-    **dict.fromkeys(("misspelt-keyword", "ignored-keyword", "unknown-draft"), _remove),
+    "misspelt-keyword": _misspelt,
+    **dict.fromkeys(("ignored-keyword", "unknown-draft"), _remove),
     **dict.fromkeys(("bad-default", "bad-example", "tested-default"), _remove),
 }

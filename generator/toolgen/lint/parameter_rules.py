@@ -8,9 +8,10 @@ from toolgen.lint.parameters import Parameter
 from toolgen.lint.rules import Fault, parameter_rule
 from toolgen.lint.vocabulary import VAGUE_NAMES, possible_units, words
 from toolgen.runtime.jsontext import compact
+from toolgen.runtime.jsontypes import ALL_TYPES
 from toolgen.runtime.keywords import in_place
 from toolgen.runtime.phrases import shortlist
-from toolgen.runtime.sites import ALL_TYPES, Site
+from toolgen.runtime.sites import Site
 
 _LABELS = ("name", "field", "label", "operator", "id", "type", "path")
 _LOWER = ("minimum", "exclusiveMinimum")

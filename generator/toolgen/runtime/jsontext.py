@@ -1,7 +1,7 @@
 """Strict JSON: the one door through which arguments and results come in."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 import jiter
@@ -197,3 +197,8 @@ def pointer(path: Iterable[str | int]) -> str:
 
 def split_pointer(text: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in text.split("/")[1:]]
+
+
+@lru_cache(maxsize=1024)
+def pattern_matcher(pattern: str) -> Callable[[str], bool]:
+    return compile_schema({"pattern": pattern})

@@ -1,6 +1,6 @@
 """Where JSON Schema keeps its subschemas, and the one walk over them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from .jsontext import Path
@@ -9,6 +9,8 @@ Node: TypeAlias = dict[str, Any]
 Subschema: TypeAlias = Node | bool
 
 DEFS = "#/$defs/"
+#: The schema `false`, as a node.
+NOTHING: Node = {"not": {}}
 
 HOLDS_ONE = frozenset(
     {"additionalItems", "additionalProperties", "contains", "else", "if", "items"}
@@ -94,3 +96,23 @@ def local_ref(node: Node) -> str | None:
     """The `$defs` entry that `node` refers to. Only metaschemas are not local."""
     ref: str = node.get("$ref", "")
     return ref.removeprefix(DEFS) if ref.startswith(DEFS) else None
+
+
+def conjuncts(heads: Iterable[Subschema], defs: Mapping[str, Subschema]) -> list[Node]:
+    """`heads`, and all that their `$ref` and `allOf` bring with them."""
+    parts: dict[int, Node] = {}
+    pending = [*heads][::-1]
+    while pending:
+        node = pending.pop()
+        node = NOTHING if node is False else node
+        if isinstance(node, dict) and id(node) not in parts:
+            parts[id(node)] = node
+            pending += reversed(node.get("allOf", ()))
+            if (name := local_ref(node)) is not None:
+                pending.append(defs[name])
+    return [*parts.values()]
+
+
+def listed_values(part: Node) -> list[Any] | None:
+    listed: list[Any] | None = [part["const"]] if "const" in part else part.get("enum")
+    return listed

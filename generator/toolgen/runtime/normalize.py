@@ -18,9 +18,10 @@ from .jsontext import (
     pointer,
     too_deep,
 )
+from .jsontypes import type_name
 from .rejection import MAX_PROBLEMS, Problem, Repair
 from .repairs import reread
-from .sites import Site, Tag, type_name
+from .sites import Site, Tag
 
 #: Turns a provider's spelling of a value back into the contract's.
 Restore: TypeAlias = Callable[[Site, Any], Any]
@@ -137,7 +138,7 @@ class Walk:
             raise too_deep()
         if site.forks:
             self.branched = True
-            choose = self._choose_branch if site.is_union else self._follow_condition
+            choose = self._choose_branch if site.is_union else self._follow_conditions
             return choose(site, value, path, valid)
         known = len(self.problems)
         if type(value) is dict:
@@ -222,19 +223,19 @@ class Walk:
 
     # Choices
 
-    def _follow_condition(self, site: Site, value: Any, path: Path, valid: bool) -> Any:
-        tested = value
-        if not valid and self.rules.drop_nulls:
-            # The test must see the value as it will be after repairs.
-            unconditional = site.schema.site(
-                site.heads, site.settled | {fork.id for fork in site.forks}
-            )
-            tested = self._attempts([unconditional], value, path)[0].value
-        test = site.schema.site(site.forks[0].options[0][:1])
-        branch = site.branches[0 if test.is_valid(tested) else 1]
+    def _follow_conditions(
+        self, site: Site, value: Any, path: Path, valid: bool
+    ) -> Any:
         if valid:
-            return self._visit(branch, value, path, valid)
-        return self._adopt(self._attempts([branch], value, path)[0])
+            return self._visit(site.given(value), value, path, valid)
+        tested = value
+        if self.rules.drop_nulls:
+            # The tests must see the value as it will be after repairs.
+            tested = self._attempts([site.unconditional], value, path)[0].value
+        if unmatched := report.unmatched_unions(site, tested, path):
+            self.problems += unmatched
+            return value
+        return self._adopt(self._attempts([site.given(tested)], value, path)[0])
 
     def _choose_branch(self, site: Site, value: Any, path: Path, valid: bool) -> Any:
         kind = type_name(value)

@@ -5,8 +5,9 @@ from itertools import islice
 from typing import Any
 
 from .jsontext import compact
+from .jsontypes import ALL_TYPES
 from .keywords import CONSTRAINTS
-from .sites import ALL_TYPES, Site
+from .sites import Site
 
 #: How many characters a list of values or names may take in a hint.
 LIST_BUDGET = 300

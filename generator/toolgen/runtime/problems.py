@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .jsontext import Path, compact, pointer
+from .jsontypes import type_name
 from .keywords import Node
 from .phrases import (
     LIST_BUDGET,
@@ -15,7 +16,7 @@ from .phrases import (
     phrase,
 )
 from .rejection import Problem
-from .sites import Site, type_name
+from .sites import Site
 
 CODES = {
     "minimum": "out_of_range",
@@ -85,6 +86,19 @@ def unknown(site: Site, key: str, sent: dict[str, Any], path: Path) -> Problem:
 def ambiguous(site: Site, path: Path) -> Problem:
     hint = f"This fits several forms. Send exactly one: {expectation(site)}."
     return Problem(pointer(path), "no_matching_variant", hint)
+
+
+def unmatched_unions(site: Site, value: Any, path: Path) -> list[Problem]:
+    """For a site with so many unions that each is judged by itself."""
+    problems = []
+    for fork in (fork for fork in site.forks if fork.is_union):
+        options = site.options(fork)
+        matches = sum(option.is_valid(value) for option in options)
+        if not matches or (matches > 1 and fork.keyword == "oneOf"):
+            amount = "exactly" if fork.keyword == "oneOf" else "at least"
+            hint = f"Fit {amount} one of these: {'; '.join(map(expectation, options[:6]))}."
+            problems.append(Problem(pointer(path), "no_matching_variant", hint))
+    return problems
 
 
 def unexplained(site: Site, path: Path) -> Problem:

@@ -4,7 +4,8 @@ from decimal import Decimal
 from typing import Any
 
 from .jsontext import CONTAINERS, UnreadableError, parse
-from .sites import Site, type_name
+from .jsontypes import type_name
+from .sites import Site
 
 _JSON_STARTS = frozenset("{[-0123456789n")
 

@@ -7,41 +7,27 @@ cases all read schemas through it. Verdicts come from jsonschema-rs alone.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, TypeAlias
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from .contract import Contract
-from .jsontext import compile_schema, identity
-from .keywords import CONSTRAINTS, Node, Subschema, local_ref, walk
+from .forks import Fork, ForkId, forks_of
+from .jsontext import compile_schema, identity, pattern_matcher
+from .jsontypes import ALL_TYPES, type_name
+from .keywords import (
+    NOTHING,
+    Node,
+    Subschema,
+    conjuncts,
+    listed_values,
+    local_ref,
+    walk,
+)
 
-#: "number" stands for the numbers that are not integers.
-ALL_TYPES = frozenset(CONSTRAINTS)
-EXACT_FLOAT_LIMIT = 2.0**53
-NOTHING: Node = {"not": {}}
-
-_TYPE_NAMES: dict[type, str] = {
-    str: "string",
-    int: "integer",
-    float: "number",
-    bool: "boolean",
-    dict: "object",
-    list: "array",
-    type(None): "null",
-}
-
-_ChoiceId: TypeAlias = tuple[int, str]
-
-
-def type_name(value: object) -> str:
-    if type(value) is float and value.is_integer() and abs(value) < EXACT_FLOAT_LIMIT:
-        return "integer"
-    return _TYPE_NAMES[type(value)]
-
-
-@lru_cache(maxsize=1024)
-def pattern_matcher(pattern: str) -> Callable[[str], bool]:
-    return compile_schema({"pattern": pattern})
+#: How many ways the other unions of a site may go before its first is not expanded.
+_MAX_COMBINATIONS = 4
 
 
 class Schema:
@@ -55,7 +41,7 @@ class Schema:
         self.is_call = is_call
         self.closed = closed
         self.defs: dict[str, Subschema] = document.get("$defs", {})
-        self._sites: dict[tuple[tuple[int, ...], frozenset[_ChoiceId]], Site] = {}
+        self._sites: dict[tuple[tuple[int, ...], frozenset[ForkId]], Site] = {}
         self._made_up: dict[tuple[object, ...], Node] = {}
         self.root = self.site([document])
 
@@ -63,8 +49,16 @@ class Schema:
     def has_defaults(self) -> bool:
         return any("default" in node for _, node in walk(self.document))
 
+    @cached_property
+    def compares_respelt_items(self) -> bool:
+        """Whether it compares items that their Python types write in one spelling."""
+        nodes = [node for _, node in walk(self.document)]
+        return any(n.get("format") in ("uuid", "date-time") for n in nodes) and any(
+            "uniqueItems" in node or "contains" in node for node in nodes
+        )
+
     def site(
-        self, heads: Iterable[Subschema], settled: frozenset[_ChoiceId] = frozenset()
+        self, heads: Iterable[Subschema], settled: frozenset[ForkId] = frozenset()
     ) -> Site:
         """The site at which all of `heads` apply."""
         nodes = {id(head): head or NOTHING for head in heads if head not in (True, {})}
@@ -102,19 +96,6 @@ def arguments_schema(contract: Contract) -> Schema:
     return Schema(contract.input_schema, closed=contract.close_objects, is_call=True)
 
 
-class Fork(NamedTuple):
-    """An `anyOf`, `oneOf`, `if` or `dependentSchemas` entry, as written."""
-
-    id: _ChoiceId
-    keyword: str
-    options: Sequence[Sequence[Subschema]]
-
-    @property
-    def is_union(self) -> bool:
-        """If not, the first option opens with the test that selects it."""
-        return self.keyword in ("anyOf", "oneOf")
-
-
 class Tag(NamedTuple):
     """A property whose value says which branch of a union is meant."""
 
@@ -127,17 +108,21 @@ class Site:
     """The schemas that all apply to one value."""
 
     def __init__(
-        self, schema: Schema, heads: tuple[Node, ...], settled: frozenset[_ChoiceId]
+        self, schema: Schema, heads: tuple[Node, ...], settled: frozenset[ForkId]
     ) -> None:
         self.schema = schema
         self.heads = heads
         self.settled = settled
-        self.parts = tuple(_expand(heads, schema.defs))
+        self.parts = tuple(conjuncts(heads, schema.defs))
         self.memo: dict[object, Any] = {}  # for what other modules derive from a site
 
     @cached_property
     def is_valid(self) -> Callable[[Any], bool]:
         """The verdict of the schemas as written, without closing."""
+        if self.settled and len(self.heads) > 1:
+            # Branches share these, or a union of n would be compiled n times over.
+            each = [self.schema.site([head]).is_valid for head in self.heads]
+            return lambda value: all(is_valid(value) for is_valid in each)
         whole = (
             {"allOf": [*self.heads, True]} if len(self.heads) != 1 else self.heads[0]
         )
@@ -160,28 +145,9 @@ class Site:
     @cached_property
     def forks(self) -> tuple[Fork, ...]:
         """The choices that are still open, unions first."""
-        forks = [fork for part in self.parts for fork in self._forks_of(part)]
+        forks = [fork for part in self.parts for fork in forks_of(part, self.schema)]
         forks.sort(key=lambda fork: not fork.is_union)
         return tuple(fork for fork in forks if fork.id not in self.settled)
-
-    def _forks_of(self, part: Node) -> Iterator[Fork]:
-        for keyword in ("oneOf", "anyOf"):
-            if keyword in part:
-                yield Fork((id(part), keyword), keyword, [[b] for b in part[keyword]])
-        if "if" in part:
-            test = part["if"]
-            # A key that the test reads is known whichever way the test goes.
-            names = dict.fromkeys(self.schema.site([test]).properties, True)
-            failed = self.schema.made_up(
-                (id(part),), {"not": test, "properties": names}
-            )
-            options = [[test, part.get("then", True)], [failed, part.get("else", True)]]
-            yield Fork((id(part), "if"), "if", options)
-        for key, dependent in part.get("dependentSchemas", {}).items():
-            present = {"type": "object", "required": [key]}
-            present = self.schema.made_up((id(part), key), present)
-            options = [[present, dependent], []]
-            yield Fork((id(part), f"/{key}"), "dependentSchemas", options)
 
     def narrowed(self, fork: Fork, *options: Sequence[Subschema]) -> Site:
         """This site with `fork` decided in favour of `options`."""
@@ -196,9 +162,28 @@ class Site:
         fork = self.forks[0]
         return tuple(self.narrowed(fork, option) for option in fork.options)
 
-    @property
+    @cached_property
     def is_union(self) -> bool:
-        return bool(self.forks) and self.forks[0].is_union
+        """Whether the branches are worth telling apart. If not, `given` picks them."""
+        sizes = [len(fork.options) for fork in self.forks if fork.is_union]
+        return bool(sizes) and math.prod(sizes[1:]) <= _MAX_COMBINATIONS
+
+    @cached_property
+    def unconditional(self) -> Site:
+        """This site without what its open choices would add."""
+        return self.schema.site(self.heads, self.settled | {f.id for f in self.forks})
+
+    def given(self, value: Any) -> Site:
+        """This site with each open choice decided by what `value` satisfies."""
+        chosen: list[Subschema] = []
+        for fork in self.forks:
+            if fork.is_union:
+                met = [o for o in fork.options if self.schema.site(o).is_valid(value)]
+            else:
+                passed = self.schema.site(fork.options[0][:1]).is_valid(value)
+                met = [fork.options[0 if passed else 1]]
+            chosen += (schema for option in met for schema in option)
+        return self.schema.site([*self.heads, *chosen], self.unconditional.settled)
 
     def options(self, fork: Fork) -> list[Site]:
         """The options of `fork`, each without the rest of this site."""
@@ -208,16 +193,9 @@ class Site:
         """The branches, through nested unions, that a value of one type can take."""
         if kind not in self.types:
             return []
-        if not self.is_union or (len(self.forks) > 1 and self._combinations > 64):
+        if not self.is_union or self.values is not None:
             return [self]
         return [leaf for branch in self.branches for leaf in branch.alternatives(kind)]
-
-    @property
-    def _combinations(self) -> int:
-        count = 1
-        for fork in self.forks:
-            count *= len(fork.options) if fork.is_union else 1
-        return count
 
     @cached_property
     def conditional(self) -> tuple[Site, ...]:
@@ -242,7 +220,7 @@ class Site:
         """The JSON types that a valid value may have."""
         types = self.named_types
         for part in self.parts:
-            if (listed := _listed_values(part)) is not None:
+            if (listed := listed_values(part)) is not None:
                 types &= {type_name(value) for value in listed}
             if part.get("not", False) in (True, {}):
                 return frozenset()
@@ -273,7 +251,7 @@ class Site:
     @cached_property
     def _candidates(self) -> list[Any] | None:
         for part in self.parts:
-            if (listed := _listed_values(part)) is not None:
+            if (listed := listed_values(part)) is not None:
                 return listed
         if self.types <= {"null"}:
             return [None]
@@ -478,22 +456,3 @@ def find_tag(
             site = branches[0].schema.either(keys[key] for keys in offered)
             return Tag(key, by_value, site)
     return None
-
-
-def _expand(heads: Iterable[Subschema], defs: Mapping[str, Subschema]) -> list[Node]:
-    parts: dict[int, Node] = {}
-    pending = [*heads][::-1]
-    while pending:
-        node = pending.pop()
-        node = NOTHING if node is False else node
-        if isinstance(node, dict) and id(node) not in parts:
-            parts[id(node)] = node
-            pending += reversed(node.get("allOf", ()))
-            if (name := local_ref(node)) is not None:
-                pending.append(defs[name])
-    return [*parts.values()]
-
-
-def _listed_values(part: Node) -> list[Any] | None:
-    listed: list[Any] | None = [part["const"]] if "const" in part else part.get("enum")
-    return listed

@@ -127,7 +127,13 @@ class Tool(Generic[Args]):
             return reject([Problem("", error.code, error.hint)]), []
         if judged.problems:
             return reject(judged.problems), []
-        return self._build_args(judged.value), repairs + judged.repairs
+        args = self._build_args(judged.value)
+        # Two spellings of one UUID are no longer distinct once both are parsed.
+        if root.schema.compares_respelt_items and (
+            clashes := normalize(root, to_json(args), rules).problems
+        ):
+            return reject(clashes), []
+        return args, repairs + judged.repairs
 
     @cached_property
     def _exact_path(self) -> tuple[Site, Rules, Callable[[Site, Any, Rules], Walk]]:

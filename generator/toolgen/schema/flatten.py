@@ -28,6 +28,7 @@ from toolgen.schema.vocabulary import (
     Draft,
     draft_named,
     flaw_in,
+    impossible,
     slow_pattern,
 )
 
@@ -179,6 +180,8 @@ class _Flattener:
                 node[keyword] = value
         if "pattern" in node and (flaw := slow_pattern(node)):
             self._report.add(origin.at("pattern"), *flaw)
+        if clash := impossible(node):
+            self._report.add(origin.at(clash[0]), *clash[1])
         if draft <= Draft.D7 and "$ref" in node:
             for keyword in sorted(
                 node.keys() - ANNOTATIONS - _SPENT - {"$ref", "type"}

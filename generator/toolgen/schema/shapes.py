@@ -9,16 +9,17 @@ from typing import Any, TypeAlias
 
 from toolgen.contracts.documents import Origin
 from toolgen.names import RESERVED_CLASSES, attribute_names, class_name, unique
+from toolgen.runtime.jsontypes import ALL_TYPES, type_name
 from toolgen.runtime.keywords import Node
 from toolgen.runtime.normalize import normalize
-from toolgen.runtime.sites import ALL_TYPES, Site, find_tag, type_name
+from toolgen.runtime.sites import Site, find_tag
 from toolgen.schema.flatten import Flat, name_of
 
 #: Lists and dicts nested deeper than this hold `Any`.
 _MAX_CONTAINERS = 6
 _MAX_CLASS_NAME = 60
 _SCALARS = {"string": "str", "integer": "int", "boolean": "bool"}
-_FORMAT_TYPES = {"date": "date", "date-time": "datetime", "uuid": "UUID"}
+FORMAT_TYPES = {"date": "date", "date-time": "datetime", "uuid": "UUID"}
 #: A parsed value is written back in its own spelling, which these could refuse.
 _SPELLING_KEYWORDS = ("pattern", "minLength", "maxLength", "not")
 _STRUCTURE = frozenset(
@@ -237,7 +238,7 @@ def _scalars(site: Site) -> tuple[set[str], list[Any]]:
 
 def _string_type(site: Site) -> str:
     leaves = site.alternatives("string")
-    types = {_FORMAT_TYPES.get(leaf.first("format"), "str") for leaf in leaves}
+    types = {FORMAT_TYPES.get(leaf.first("format"), "str") for leaf in leaves}
     spelt = any(
         leaf.forks or leaf.values or any(map(leaf.has, _SPELLING_KEYWORDS))
         for leaf in leaves

@@ -37,6 +37,8 @@ class _DoubtError(Exception):
 
 def shortcut_for(schema: Schema, shape: Shape) -> Shortcut | None:
     """None unless the two paths can be shown to agree."""
+    if schema.compares_respelt_items:
+        return None
     proof = _Proof()
     uncarried = set()
     for _, node in walk(schema.document):
@@ -112,7 +114,9 @@ class _Proof:
             }
         for kind in site.types:
             leaves = site.alternatives(kind)
-            _require(bool(leaves) and not any(leaf.forks for leaf in leaves))
+            _require(
+                bool(leaves) and all(leaf.values or not leaf.forks for leaf in leaves)
+            )
             listed = any(leaf.values is not None for leaf in leaves)
             if kind in ("object", "array"):
                 _require(len(leaves) == 1 and not listed)

@@ -8,11 +8,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from toolgen.findings import Level
-from toolgen.runtime.jsontext import compact, compile_schema
+from toolgen.runtime.jsontext import compact, compile_schema, pattern_matcher
+from toolgen.runtime.jsontypes import ALL_TYPES
 from toolgen.runtime.keywords import Node
-from toolgen.runtime.phrases import FORMAT_EXAMPLES
+from toolgen.runtime.phrases import FORMAT_EXAMPLES, suggestion
 from toolgen.runtime.providers.dialect import needs_backtracking
-from toolgen.runtime.sites import ALL_TYPES, pattern_matcher
 
 
 class Draft(IntEnum):
@@ -195,6 +195,27 @@ def _meaningless(keyword: str, value: Any) -> Flaw | None:
     return None
 
 
+def impossible(node: Node) -> tuple[str, Flaw] | None:
+    """A keyword that contradicts its neighbour, so that no value can satisfy both."""
+    for low, high in (
+        ("minimum", "maximum"),
+        ("minLength", "maxLength"),
+        ("minItems", "maxItems"),
+    ):
+        if low in node and high in node and node[low] > node[high]:
+            return low, Flaw(
+                "unsatisfiable", f"`{low}` is above `{high}`", "Swap them.", "warning"
+            )
+    if node.get("additionalProperties") is False and "patternProperties" not in node:
+        declared = node.get("properties", {})
+        for key in (key for key in node.get("required", ()) if key not in declared):
+            message = f"`{key}` is required, but is not among the allowed properties"
+            return "required", Flaw(
+                "unsatisfiable", message, suggestion(key, [*declared]), "warning"
+            )
+    return None
+
+
 def slow_pattern(node: Node) -> Flaw | None:
     if "maxLength" in node or not needs_backtracking(node.get("pattern", "")):
         return None
@@ -225,7 +246,7 @@ def _unknown(node: Node, keyword: str) -> Flaw:
             "`nullable` is OpenAPI 3.0, not JSON Schema",
             f"Write `{spelling}`.",
         )
-    if meant := _meant(keyword):
+    if meant := meant_keyword(keyword):
         return Flaw(
             "misspelt-keyword",
             f"`{keyword}` is not a keyword",
@@ -245,7 +266,7 @@ def _unknown(node: Node, keyword: str) -> Flaw:
 
 
 @cache
-def _meant(word: str) -> str | None:
+def meant_keyword(word: str) -> str | None:
     """The keyword that `word` is, but for letter case, punctuation or one slip."""
     if word in _FOREIGN_NOTES or word.startswith("x-"):
         return None

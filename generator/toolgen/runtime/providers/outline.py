@@ -8,9 +8,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..jsontypes import ALL_TYPES, type_name
 from ..keywords import ANNOTATIONS, CONSTRAINTS, local_ref, walk
 from ..phrases import constraints_of, kinds_of, phrase
-from ..sites import ALL_TYPES, Schema, Site, type_name
+from ..sites import Schema, Site
 
 #: A schema of more nodes than this is not inlined a second time.
 _INLINE_LIMIT = 200

@@ -19,7 +19,9 @@ _QUIET = 10
 _POLL = 200
 
 
-def watch_and_run(specs: Path, run: Callable[[], object], say: Callable[[str], None]) -> None:
+def watch_and_run(
+    specs: Path, run: Callable[[], object], say: Callable[[str], None]
+) -> None:
     """Run now and after each change, until interrupted. A failure ends nothing."""
     # Loads the libraries, so that the first save is as quick as the rest.
     render_models([ModelModule("Warm-up.", [Record("WarmUp", "")], {})])
@@ -47,7 +49,9 @@ def watch_and_run(specs: Path, run: Callable[[], object], say: Callable[[str], N
 def _matters(_: object, path: str) -> bool:
     """A contract, or a folder that may hold some."""
     name = os.path.basename(path).lower()
-    return not name.startswith(".") and (name.endswith(SUFFIXES) or not os.path.isfile(path))
+    return not name.startswith(".") and (
+        name.endswith(SUFFIXES) or not os.path.isfile(path)
+    )
 
 
 def _settings_stamp() -> object:

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from toolgen.build.manifest import UNKNOWN, Manifest
-from toolgen.build.survey import Survey
+from toolgen.building.manifest import UNKNOWN, Manifest
+from toolgen.building.survey import Survey
 from toolgen.contracts.folder import MANIFEST
 from toolgen.findings import Finding, file_error
 
@@ -20,7 +20,9 @@ class Package(NamedTuple):
 
 def _changed(package: Package, survey: Survey) -> list[str]:
     hashes = package.manifest.files
-    return sorted(path for path in package.files if survey.output_hash(path) != hashes[path])
+    return sorted(
+        path for path in package.files if survey.output_hash(path) != hashes[path]
+    )
 
 
 def _left_over(package: Package, survey: Survey) -> list[str]:
@@ -34,12 +36,25 @@ def stale_findings(package: Package, survey: Survey) -> list[Finding]:
         if survey.output_hash(path) is None:
             states[path] = "is missing"
         else:
-            states[path] = "is out of date" if survey.is_intact(path) else "differs from what the build writes"
+            states[path] = (
+                "is out of date"
+                if survey.is_intact(path)
+                else "differs from what the build writes"
+            )
     if not (survey.out / MANIFEST).exists():
-        states = {MANIFEST: "is missing"} | states if survey.out.exists() else {"": "has not been built"}
+        states = (
+            {MANIFEST: "is missing"} | states
+            if survey.out.exists()
+            else {"": "has not been built"}
+        )
     hint = "Run `toolgen build` without `--check`."
     return [
-        file_error(str(survey.out / path), "stale-output", f"{path or 'the package'} {state}", hint)
+        file_error(
+            str(survey.out / path),
+            "stale-output",
+            f"{path or 'the package'} {state}",
+            hint,
+        )
         for path, state in states.items()
     ]
 
@@ -50,20 +65,42 @@ def write_changes(package: Package, survey: Survey) -> tuple[list[Finding], int,
     changed = _changed(package, survey)
     folders = sorted({out / os.path.dirname(path) for path in changed})
     in_the_way = [
-        *(out / path for path in changed if path not in owned and os.path.lexists(f"{out}/{path}")),
-        *(f for folder in folders for f in _within(folder, out) if f.is_symlink() or f.is_file()),
+        *(
+            out / path
+            for path in changed
+            if (os.path.isdir if path in owned else os.path.lexists)(f"{out}/{path}")
+        ),
+        *(
+            f
+            for folder in folders
+            for f in _within(folder, out)
+            if f.is_symlink() or f.is_file()
+        ),
     ]
     if in_the_way:
         message = "this is in the way of the output, and no build wrote it"
         hint = "Move it, or choose another folder with `--out`."
-        return [file_error(str(p), "foreign-file", message, hint) for p in dict.fromkeys(in_the_way)], 0, 0
+        return (
+            [
+                file_error(str(p), "foreign-file", message, hint)
+                for p in dict.fromkeys(in_the_way)
+            ],
+            0,
+            0,
+        )
 
     left_over = _left_over(package, survey)
-    edited = [path for path in left_over if owned[path] not in (UNKNOWN, survey.output_hash(path))]
+    edited = [
+        path
+        for path in left_over
+        if owned[path] not in (UNKNOWN, survey.output_hash(path))
+    ]
     out.mkdir(parents=True, exist_ok=True)
     if not owned.keys() >= {*changed}:
         # Claim new files first, so that the next build can mend an interrupted one.
-        _write_manifest(out, Manifest(None, {}, owned | dict.fromkeys(changed, UNKNOWN)))
+        _write_manifest(
+            out, Manifest(None, {}, owned | dict.fromkeys(changed, UNKNOWN))
+        )
     for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)
     for path in changed:
@@ -78,7 +115,15 @@ def write_changes(package: Package, survey: Survey) -> tuple[list[Finding], int,
 
     message = "this file is no longer generated, but was edited and so is kept"
     kept = [
-        Finding(str(out / path), 1, 1, "warning", "edited-output", message, "Move or delete it.")
+        Finding(
+            str(out / path),
+            1,
+            1,
+            "warning",
+            "edited-output",
+            message,
+            "Move or delete it.",
+        )
         for path in edited
     ]
     return kept, len(changed), len(left_over) - len(edited)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from toolgen.build.disk import stale_findings, write_changes
-from toolgen.build.survey import Survey
+from toolgen.building.disk import stale_findings, write_changes
+from toolgen.building.survey import Survey
 from toolgen.contracts.folder import no_contracts, under
 from toolgen.findings import CannotRunError, Finding, any_at, ordered
 from toolgen.settings import Settings
@@ -38,7 +38,7 @@ def build(
         findings = under(specs, ordered(survey.manifest.all_findings()))
         return BuildResult(findings, len(survey.contract_files))
 
-    from toolgen.build.assemble import assemble  # brings in the heavy libraries
+    from toolgen.building.assemble import assemble  # brings in the heavy libraries
 
     package, findings = assemble(survey, progress)
     findings = under(specs, ordered(findings))
@@ -59,4 +59,6 @@ def _check_out(out: Path, specs: Path) -> None:
             "Use letters, digits and underscores."
         )
     if out.resolve() == specs.resolve() or (out.exists() and not out.is_dir()):
-        raise CannotRunError(f"{out} cannot be the output folder. Give the package its own.")
+        raise CannotRunError(
+            f"{out} cannot be the output folder. Give the package its own."
+        )

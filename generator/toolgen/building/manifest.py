@@ -80,12 +80,16 @@ def read_manifest(out: Path) -> Manifest:
         return Manifest(None, {}, _claimed_files(data))
     build, sources, files = None, {}, {}
     try:
-        for kind, *fields in json.loads(b"[" + body.rstrip().replace(b"\n", b",") + b"]"):
+        for kind, *fields in json.loads(
+            b"[" + body.rstrip().replace(b"\n", b",") + b"]"
+        ):
             if kind == "file" and _is_inside(fields[0]):
                 files[fields[0]] = fields[1]
             elif kind == "source":
                 source = Source(*fields[1:])
-                sources[fields[0]] = source._replace(findings=_findings(source.findings))
+                sources[fields[0]] = source._replace(
+                    findings=_findings(source.findings)
+                )
             elif kind == "build":
                 build = Build(*fields)
                 build = build._replace(findings=_findings(build.findings))
@@ -112,4 +116,6 @@ def _claimed_files(data: bytes) -> dict[str, str]:
 
 
 def _is_inside(path: object) -> bool:
-    return isinstance(path, str) and not (path.startswith("/") or ".." in path or ":" in path or "\\" in path)
+    return isinstance(path, str) and not (
+        path.startswith("/") or ".." in path or ":" in path or "\\" in path
+    )

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from toolgen.build.disk import Package
-from toolgen.build.manifest import Build, Manifest, Source, digest
-from toolgen.build.survey import Survey, tool_paths
-from toolgen.build.workers import Rendered, Renderer
+from toolgen.building.disk import Package
+from toolgen.building.manifest import Build, Manifest, Source, digest
+from toolgen.building.survey import Survey, tool_paths
+from toolgen.building.workers import Rendered, Renderer
 from toolgen.contracts.documents import Library
 from toolgen.contracts.links import check_links
 from toolgen.emit.definitions import is_offered, list_entry
@@ -34,13 +34,17 @@ class _Tool:
     fragments: dict[str, bytes]
 
 
-def assemble(survey: Survey, progress: Callable[[int, int], None]) -> tuple[Package | None, list[Finding]]:
+def assemble(
+    survey: Survey, progress: Callable[[int, int], None]
+) -> tuple[Package | None, list[Finding]]:
     library = Library(survey.specs, survey.texts)
     shared = load_shared(library, survey.shared_files)
     shared_names = digest(repr([*shared.names.items()]).encode())
     tools = [*_reused(survey, shared_names)]
     stale = sorted({*survey.contract_files} - {tool.file for tool in tools})
-    renderer = Renderer(survey.specs, survey.texts, shared.names, survey.settings.providers)
+    renderer = Renderer(
+        survey.specs, survey.texts, shared.names, survey.settings.providers
+    )
     refusals = []
     for done, rendered in enumerate(renderer.render_all(stale), 1):
         progress(done, len(stale))
@@ -59,7 +63,10 @@ def assemble(survey: Survey, progress: Callable[[int, int], None]) -> tuple[Pack
     tools.sort(key=lambda tool: tool.contract.callable_name)
     for name in survey.settings.providers:
         overall += _fit_request(PROVIDERS[name], tools, library)
-    inputs = {name: survey.input_hash(name) for name in sorted({*survey.shared_files, *shared.dependencies})}
+    inputs = {
+        name: survey.input_hash(name)
+        for name in sorted({*survey.shared_files, *shared.dependencies})
+    }
     build = Build(survey.generator, inputs, ordered(overall), {}, shared_names)
     return _package(tools, shared, build, survey), overall + own
 
@@ -69,8 +76,13 @@ def _contract(data: bytes | None) -> Contract:
 
 
 def _fresh(rendered: Rendered, survey: Survey) -> _Tool:
-    inputs = {name: survey.input_hash(name) for name in sorted({rendered.file, *rendered.dependencies})}
-    source = Source(rendered.module, inputs, ordered(rendered.findings), [], rendered.costs, [])
+    inputs = {
+        name: survey.input_hash(name)
+        for name in sorted({rendered.file, *rendered.dependencies})
+    }
+    source = Source(
+        rendered.module, inputs, ordered(rendered.findings), [], rendered.costs, []
+    )
     contract = _contract(rendered.files[tool_paths(rendered.module)[0]])
     return _Tool(rendered.file, source, contract, rendered.files, rendered.fragments)
 
@@ -81,11 +93,15 @@ def _reused(survey: Survey, shared_names: str) -> Iterator[_Tool]:
     if build is None or not survey.reusable or build.shared_names != shared_names:
         return
     texts = {path: survey.output(path) or b"" for path, _ in build.sections.values()}
-    texts |= {path: text[:-3] + b"," for path, text in texts.items() if path.endswith(".json")}
+    texts |= {
+        path: text[:-3] + b"," for path, text in texts.items() if path.endswith(".json")
+    }
     offsets = {section: start for section, (_, start) in build.sections.items()}
     for file, source in survey.manifest.sources.items():
         fragments = {}
-        for (section, (path, _)), length in zip(build.sections.items(), source.lengths, strict=True):
+        for (section, (path, _)), length in zip(
+            build.sections.items(), source.lengths, strict=True
+        ):
             start = offsets[section]
             offsets[section] = start + length
             fragments[section] = texts[path][start : start + length]
@@ -94,7 +110,9 @@ def _reused(survey: Survey, shared_names: str) -> Iterator[_Tool]:
             yield _Tool(file, source, contract, {}, fragments)
 
 
-def _fit_request(provider: Provider, tools: list[_Tool], library: Library) -> list[Finding]:
+def _fit_request(
+    provider: Provider, tools: list[_Tool], library: Library
+) -> list[Finding]:
     """Make strict the tools that the provider's budget has room for, and name the rest."""
     offered = [tool for tool in tools if is_offered(tool.contract)]
     findings = []
@@ -106,13 +124,17 @@ def _fit_request(provider: Provider, tools: list[_Tool], library: Library) -> li
     if not (provider.strict and provider.strict.budget):
         return findings
     able = {t.file: t for t in offered if provider.name in t.source.costs}
-    costs = {file: Cost(*tool.source.costs[provider.name]) for file, tool in able.items()}
+    costs = {
+        file: Cost(*tool.source.costs[provider.name]) for file, tool in able.items()
+    }
     admitted = within_budget(costs, provider.strict.budget)
     for file, tool in able.items():
         if (strict := file in admitted) != (provider.name in tool.source.strict):
             entry = list_entry(Definer(tool.contract), provider, strict)
             tool.fragments[f"{provider.name}.strict"] = entry.encode()
-            tool.source = tool.source._replace(strict=sorted({*tool.source.strict} ^ {provider.name}))
+            tool.source = tool.source._replace(
+                strict=sorted({*tool.source.strict} ^ {provider.name})
+            )
     if left_out := [tool for file, tool in able.items() if file not in admitted]:
         tools_limit, optional, unions = provider.strict.budget
         others = f" and {len(left_out) - 1} more" if left_out[1:] else ""
@@ -121,17 +143,27 @@ def _fit_request(provider: Provider, tools: list[_Tool], library: Library) -> li
             f"{provider.name}: a request has room for {tools_limit} strict tools with "
             f"{optional} optional and {unions} union parameters"
         )
-        hint = "A toolbox with `only=[...]` spends the budget on the tools that it holds."
-        findings.append(library.document(left_out[0].file).finding((), "not-strict", message, hint, "info"))
+        hint = (
+            "A toolbox with `only=[...]` spends the budget on the tools that it holds."
+        )
+        findings.append(
+            library.document(left_out[0].file).finding(
+                (), "not-strict", message, hint, "info"
+            )
+        )
     return findings
 
 
-def _package(tools: list[_Tool], shared: SharedClasses, build: Build, survey: Survey) -> Package:
+def _package(
+    tools: list[_Tool], shared: SharedClasses, build: Build, survey: Survey
+) -> Package:
     contracts = [tool.contract for tool in tools]
     shared_classes = [record.name for record in shared.records]
     texts = package_files(contracts, shared_classes, survey.settings)
     if shared.records:
-        module = ModelModule("The types that several tools can share.", shared.records, {})
+        module = ModelModule(
+            "The types that several tools can share.", shared.records, {}
+        )
         (texts[f"models/{SHARED_MODULE}.py"],) = render_models([module])
     files = {path: text.encode() for path, text in texts.items()}
     for path, layout in layouts(contracts, shared_classes, survey.settings).items():
@@ -142,14 +174,22 @@ def _package(tools: list[_Tool], shared: SharedClasses, build: Build, survey: Su
     for tool in tools:
         files |= tool.files
         if not tool.files:
-            hashes |= {path: survey.manifest.files[path] for path in tool_paths(tool.source.module)}
+            hashes |= {
+                path: survey.manifest.files[path]
+                for path in tool_paths(tool.source.module)
+            }
         lengths = [len(tool.fragments[section]) for section in build.sections]
         sources[tool.file] = tool.source._replace(lengths=lengths)
     hashes |= {path: digest(data) for path, data in files.items()}
     return Package(files, Manifest(build, sources, hashes))
 
 
-def _spliced(path: str, pieces: list[str], tools: list[_Tool], sections: dict[str, tuple[str, int]]) -> bytes:
+def _spliced(
+    path: str,
+    pieces: list[str],
+    tools: list[_Tool],
+    sections: dict[str, tuple[str, int]],
+) -> bytes:
     """Join a layout with every tool's fragments, noting where each section starts."""
     text = bytearray(pieces[0].encode())
     for section, following in zip(pieces[1::2], pieces[2::2], strict=True):

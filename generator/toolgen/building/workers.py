@@ -34,14 +34,20 @@ class Rendered:
 
 class Renderer:
     def __init__(
-        self, specs: Path, texts: dict[str, str], shared: Mapping[RecordKey, str], providers: Sequence[str]
+        self,
+        specs: Path,
+        texts: dict[str, str],
+        shared: Mapping[RecordKey, str],
+        providers: Sequence[str],
     ) -> None:
         self._library = Library(specs, texts)
         self._shared = shared
         self._providers = providers
 
     def render_all(self, files: Sequence[str]) -> Iterator[Rendered]:
-        batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
+        batches = [
+            files[start : start + _BATCH] for start in range(0, len(files), _BATCH)
+        ]
         processes = min(_cores(), len(batches) // _BATCHES_PER_PROCESS)
         if processes < 2:
             for batch in batches:
@@ -63,7 +69,9 @@ class Renderer:
             report = Reporter(self._library, file)
             result = Rendered(file, report.findings, report.dependencies)
             if tool := analyse(report, self._shared):
-                texts, module, fragments, result.costs = render_tool(tool, providers, report)
+                texts, module, fragments, result.costs = render_tool(
+                    tool, providers, report
+                )
                 result.module = tool.module
                 result.files, result.fragments = _encoded(texts), _encoded(fragments)
                 models.append(module)

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from toolgen.build.manifest import Source, digest, read_manifest
+from toolgen.building.manifest import Source, digest, read_manifest
 from toolgen.contracts.folder import is_shared, read_source, spec_files
 from toolgen.findings import FindingError
 from toolgen.settings import Settings
@@ -22,7 +22,9 @@ def _generator_hash() -> str:
     for package in ("toolgen", "toolgen.templates"):
         spec = find_spec(package)
         assert spec and spec.submodule_search_locations
-        for folder, subfolders, files in os.walk(next(iter(spec.submodule_search_locations))):
+        for folder, subfolders, files in os.walk(
+            next(iter(spec.submodule_search_locations))
+        ):
             subfolders[:] = sorted({*subfolders} - {"__pycache__", "templates"})
             for name in sorted(files):
                 with open(os.path.join(folder, name), "rb") as file:
@@ -102,7 +104,9 @@ class Survey:
         build = self.manifest.build
         return (
             build is not None
-            and len(self.reusable) == len(self.contract_files) == len(self.manifest.sources)
+            and len(self.reusable)
+            == len(self.contract_files)
+            == len(self.manifest.sources)
             and build.inputs.keys() >= {*self.shared_files}
             and self.unchanged(build.inputs)
             and all(map(self.is_intact, self.manifest.files))

@@ -1,0 +1,24 @@
+"""The JSON types, as a schema tells them apart."""
+
+from .keywords import CONSTRAINTS
+
+#: "number" stands for the numbers that are not integers.
+ALL_TYPES = frozenset(CONSTRAINTS)
+EXACT_FLOAT_LIMIT = 2.0**53
+
+
+_TYPE_NAMES: dict[type, str] = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    dict: "object",
+    list: "array",
+    type(None): "null",
+}
+
+
+def type_name(value: object) -> str:
+    if type(value) is float and value.is_integer() and abs(value) < EXACT_FLOAT_LIMIT:
+        return "integer"
+    return _TYPE_NAMES[type(value)]
