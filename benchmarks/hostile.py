@@ -58,10 +58,11 @@ def measure(folder: Path) -> Iterator[Row]:
     chat = package.Toolbox(
         SimpleNamespace(target=lambda args, ctx: "done")
     ).conversation()
-    times = {}
+    times: dict[str, float] = {}
     for label, arguments in hostile_calls():
-        started = time.perf_counter()
-        chat.call("target", arguments)
-        times[label] = time.perf_counter() - started
+        for provider in (None, "openai-chat"):
+            started = time.perf_counter()
+            chat.call("target", arguments, provider=provider)
+            times[label] = max(times.get(label, 0), time.perf_counter() - started)
     worst = max(times, key=times.__getitem__)
     yield Row(f"The slowest of {len(times)} hostile calls", times[worst], note=worst)

@@ -54,7 +54,11 @@ def measure(folder: Path) -> Iterator[Row]:
         for c in calls()
     ]
     accepted = [(tool, arguments) for tool, arguments, said in verdicts if all(said)]
-    yield from _valid(accepted)
+    yield from _valid(accepted, f"each of {len(accepted):,} corpus calls in turn")
+    # The tool stays in the processor's caches, as in a service with few tools.
+    yield from _valid(
+        [call for call in accepted for _ in range(20)], "each call 20 times in a row"
+    )
     yield from _large(accepted, package)
     yield _rejections(
         [(tool, arguments) for tool, arguments, said in verdicts if not any(said[:2])]
@@ -85,7 +89,7 @@ def _each(pairs: Sequence[tuple[Callable[[Any], Any], Any]]) -> Callable[[], Non
     return run
 
 
-def _valid(accepted: list[tuple[_Tool, Any]]) -> Iterator[Row]:
+def _valid(accepted: list[tuple[_Tool, Any]], note: str) -> Iterator[Row]:
     texts = [(tool, json.dumps(arguments)) for tool, arguments in accepted]
     chain = [(tool.is_valid, tool.struct, text) for tool, text in texts]
 
@@ -103,15 +107,18 @@ def _valid(accepted: list[tuple[_Tool, Any]]) -> Iterator[Row]:
             by_hand,
             _each([(tool.validate, data) for tool, data in accepted]),
             _each([(tool.model.model_validate, data) for tool, data in accepted]),
-            rounds=60,
+            rounds=30,
         )
     )
-    note = f"mean of {len(texts):,} corpus calls"
     yield Row("`validate`, from text", ours, _PYDANTIC_TEXT, theirs, note)
     yield Row(
-        "`validate`, from text", ours, "orjson, jsonschema-rs, `msgspec.convert`", hand
+        "`validate`, from text",
+        ours,
+        "orjson, jsonschema-rs, `msgspec.convert`",
+        hand,
+        note,
     )
-    yield Row("`validate`, from a dict", ours_dict, _PYDANTIC_DICT, theirs_dict)
+    yield Row("`validate`, from a dict", ours_dict, _PYDANTIC_DICT, theirs_dict, note)
 
 
 def _large(accepted: list[tuple[_Tool, Any]], package: Any) -> Iterator[Row]:
