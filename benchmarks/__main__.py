@@ -31,7 +31,8 @@ def _time(seconds: float | None) -> str:
 
 
 def _line(row: Row) -> str:
-    ratio = f"{row.theirs / row.ours:.1f}x" if row.theirs else ""
+    times = (row.theirs or 0) / row.ours
+    ratio = f"{times:.{1 if times >= 1 else 2}f}x" if times else ""
     cells = (row.what, _time(row.ours), row.peer, _time(row.theirs), ratio, row.note)
     return f"| {' | '.join(cells)} |"
 

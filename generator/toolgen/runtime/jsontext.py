@@ -10,6 +10,8 @@ MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 64
 #: A key is cut to this length in a path, which may be written once for each item below.
 _LONGEST_STEP = 1000
+#: Up to this many bytes, writing a value again is the cheapest way to check it.
+_SMALL = 1024
 
 CONTAINERS = (dict, list)
 _TEXT = (str, bytes, bytearray)
@@ -97,10 +99,20 @@ def parse(text: bytes) -> Any:
         value = jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
         raise _explain(str(error)) from None
-    if not _limits_validator()(value):
-        encode(value)  # tells 1e999, which parses as infinity, from deep nesting
+    # Encoding refuses 1e999, which parses as infinity.
+    if len(text) <= _SMALL and not may_be_too_deep(text):
+        encode(value)
+    elif not _limits_validator()(value):
+        encode(value)
         raise too_deep()
     return value
+
+
+def may_be_too_deep(text: bytes) -> bool:
+    return (
+        len(text) > 2 * MAX_DEPTH
+        and len(text) - len(text.translate(None, b"[{")) > MAX_DEPTH
+    )
 
 
 def _explain(error: str) -> UnreadableError:

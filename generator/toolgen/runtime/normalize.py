@@ -54,8 +54,9 @@ def normalize(site: Site, value: Any, rules: Rules = AS_SENT) -> Walk:
     Raises `UnreadableError` if repairs or defaults take the value past the limits.
     """
     walk = Walk(rules).over(site, value)
-    repairs = walk.repairs
-    if repairs and not walk.problems:
+    if walk.problems:
+        return walk
+    if repairs := walk.repairs:
         # A repair can change which branch applies, so the result is judged afresh.
         walk = Walk(AS_SENT).over(site, parse(encode(walk.value)))
     unfilled = site.schema.has_defaults
@@ -145,7 +146,7 @@ class Walk:
             value = self._visit_object(site, value, path, valid)
         elif type(value) is list:
             value = self._visit_array(site, value, path, valid)
-        if not valid:
+        if not valid and site.has_constraints:
             self.problems[known:known] = report.broken_constraints(site, value, path)
         return value
 

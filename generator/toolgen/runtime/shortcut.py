@@ -11,7 +11,14 @@ from typing import Any, TypeAlias
 import msgspec
 from jiter import from_json, to_json
 
-from .jsontext import MAX_BYTES, MAX_DEPTH, as_bytes, compile_schema, parse
+from .jsontext import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    as_bytes,
+    compile_schema,
+    may_be_too_deep,
+    parse,
+)
 from .keywords import walk
 
 #: Takes JSON text, and raises one of `DOUBTS` unless it accepts it.
@@ -61,8 +68,12 @@ def decoder(cls: Any, shortcut: Shortcut, schema: dict[str, Any]) -> Decode:
             raise ValueError
         if has_times and _LONG_FRACTION.search(as_bytes(text)):
             raise ValueError
-        if open_ended and len(text) > 2 * MAX_DEPTH:
-            _check_nesting(as_bytes(text))
+        if (
+            open_ended
+            and len(text) > 2 * MAX_DEPTH
+            and may_be_too_deep(source := as_bytes(text))
+        ):
+            parse(source)  # raises if it is
         return value
 
     return decode_and_confirm if shortcut.constrained or open_ended else decode
@@ -77,11 +88,6 @@ def without_nulls(decode: Decode) -> Decode:
         return decode(text)
 
     return decode_unless_null
-
-
-def _check_nesting(text: bytes) -> None:
-    if len(text) - len(text.translate(None, b"[{")) > MAX_DEPTH:
-        parse(text)  # raises if it is too deep
 
 
 @cache

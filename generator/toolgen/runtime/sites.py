@@ -17,6 +17,7 @@ from .forks import Fork, ForkId, forks_of
 from .jsontext import compile_schema, identity, pattern_matcher
 from .jsontypes import ALL_TYPES, type_name
 from .keywords import (
+    CONSTRAINTS,
     NOTHING,
     Node,
     Subschema,
@@ -26,6 +27,7 @@ from .keywords import (
     walk,
 )
 
+_WHOLE_VALUE_KEYWORDS = frozenset({"not"}).union(*CONSTRAINTS.values())
 #: How many ways the other unions of a site may go before its first is not expanded.
 _MAX_COMBINATIONS = 4
 
@@ -260,6 +262,11 @@ class Site:
             if fork.is_union and None not in lists:
                 return [value for listed in lists for value in listed or ()]
         return None
+
+    @cached_property
+    def has_constraints(self) -> bool:
+        """Whether any keyword judges a value as a whole, other than by type or listing."""
+        return any(not _WHOLE_VALUE_KEYWORDS.isdisjoint(part) for part in self.parts)
 
     @cached_property
     def normal_types(self) -> frozenset[type]:

@@ -26,8 +26,11 @@ _FROM_STRING: dict[object, _Builder] = {
 }
 
 
-class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The base of every generated class."""
+class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    """The base of every generated class.
+
+    JSON has no cycles, so the garbage collector is spared from tracking instances.
+    """
 
     #: Attributes whose default of None is a JSON null. Elsewhere it means absent.
     __null_defaults__: ClassVar[tuple[str, ...]] = ()
