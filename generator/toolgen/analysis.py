@@ -16,7 +16,7 @@ from toolgen.contracts.links import check_links
 from toolgen.contracts.load import Spec, load_spec
 from toolgen.findings import Finding, ordered
 from toolgen.runtime.contract import Contract
-from toolgen.runtime.jsontext import pointer
+from toolgen.runtime.jsontext import UnreadableError, pointer
 from toolgen.schema.shapes import ANY, Record, RecordKey, Shape, Shaper
 from toolgen.schema.shared import load_shared
 
@@ -55,6 +55,8 @@ def analyse(report: Reporter, shared: Mapping[RecordKey, str]) -> Analysis | Non
     try:
         spec = load_spec(report)
         analysis = _analyse(spec, shared, report) if spec else None
+    except UnreadableError:  # defaults that nest without end, which are reported
+        return None
     except RecursionError:
         message = "the schema's references nest too deeply"
         report.add(Origin(report.file), "too-deep", message, "Flatten the schema.")
@@ -123,15 +125,14 @@ def load_project(root: Path) -> Project:
     shared = load_shared(library, filter(is_shared, files))
     findings, specs = [*shared.findings], {}
     contract_files = [file for file in files if not is_shared(file)]
+    contracts: dict[str, Contract | str | None] = {}
     for file in contract_files:
         report = Reporter(library, file)
         if analysis := analyse(report, shared.names):
             specs[file] = analysis.spec
+        contracts[file] = report.contract or report.tool
         findings += report.findings
-    contracts = {file: spec.contract for file, spec in specs.items()}
-    findings += check_links(
-        contracts, library, complete=len(specs) == len(contract_files)
-    )
+    findings += check_links(contracts, library)
     findings += [] if contract_files else [no_contracts()]
     by_name = {spec.contract.callable_name: spec for spec in specs.values()}
     return Project(

@@ -3,7 +3,7 @@ import contextvars
 import json
 import threading
 import time
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 
 import pytest
 
@@ -208,6 +208,13 @@ def test_a_deprecated_tool_runs_with_a_notice_until_its_sunset(box, ran):
     assert (retired.code, error_of(retired)["retryable"]) == ("tool_retired", False)
     assert chat.call("old_v2").notice is None
     assert ran == [("old", {}), ("old_v2", {})]
+
+
+@pytest.mark.parametrize(
+    "now", [date(2030, 7, 1), datetime(2030, 7, 1, tzinfo=UTC).timestamp()]
+)
+def test_a_clock_may_give_a_date_or_a_timestamp(box, now):
+    assert box(clock=lambda: now).conversation().call("old").code == "tool_retired"
 
 
 def test_a_notice_keeps_a_json_result_json(box):

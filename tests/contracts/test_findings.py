@@ -318,3 +318,24 @@ def test_junk_anywhere_gives_findings_and_no_traceback(tmp_path_factory, data, n
     assert len(loaded.specs) == 7 or any(
         f.level == "error" and f.hint for f in loaded.findings
     )
+
+
+def test_one_fault_does_not_hide_the_others_or_cause_false_ones(project):
+    project.write("start.yaml", "name: [")
+    rules = [
+        rule("a", check="args.nn > 1"),
+        rule("b", after="nowhere"),
+        rule("c", after="start"),
+    ]
+    fields = {"n": {"type": "integer", "maximun": 3, "default": "x"}}
+    project.add(contract("tool", fields, preconditions=rules, colour="red"))
+    assert sorted(error["rule"] for error in project.errors()) == [
+        *(
+            "bad-check",
+            "bad-default",
+            "misspelt-keyword",
+            "syntax",
+            "unknown-key",
+            "unknown-tool",
+        ),
+    ]

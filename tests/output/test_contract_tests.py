@@ -167,7 +167,7 @@ def test_a_tool_may_have_any_name(project, name):
     ]
     package = project.build(contract(name, errors=errors))
     assert package.to_json(package.validate(name, {})) == {}
-    assert package.RejectionToolError(class_=1, Name=2).values == {
+    assert package.errors.RejectionToolError(class_=1, Name=2).values == {
         "class": 1,
         "Name": 2,
     }

@@ -251,3 +251,13 @@ def test_settings_choose_the_folder_and_the_providers(project):
     result = project.run("build", "specs")
     assert result.exit_code == 2
     assert "gemini" in result.stderr
+
+
+def test_cached_bytecode_never_outlives_a_quick_rebuild(project, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", False)
+    for limit in range(5):
+        rule = {"code": "low", "description": "A rule.", "check": f"args.n == {limit}"}
+        package = project.build(
+            contract("tool", {"n": {"type": "integer"}}, ["n"], preconditions=[rule])
+        )
+        assert package.validate("tool", {"n": limit}).n == limit

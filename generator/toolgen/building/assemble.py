@@ -46,16 +46,17 @@ def assemble(
         survey.specs, survey.texts, shared.names, survey.settings.providers
     )
     refusals = []
+    loaded: dict[str, Contract | str | None] = {}
     for done, rendered in enumerate(renderer.render_all(stale), 1):
         progress(done, len(stale))
         if rendered.module:
             tools.append(_fresh(rendered, survey))
         else:
             refusals += rendered.findings
+            loaded[rendered.file] = rendered.remains
 
-    tools.sort(key=lambda tool: tool.file)
-    by_file = {tool.file: tool.contract for tool in tools}
-    overall = shared.findings + check_links(by_file, library, complete=not refusals)
+    loaded |= {tool.file: tool.contract for tool in tools}
+    overall = shared.findings + check_links(dict(sorted(loaded.items())), library)
     own = [finding for tool in tools for finding in tool.source.findings]
     if any_at(overall + refusals):
         return None, overall + refusals + own

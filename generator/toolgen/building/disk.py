@@ -104,10 +104,7 @@ def write_changes(package: Package, survey: Survey) -> tuple[list[Finding], int,
     for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)
     for path in changed:
-        if path in owned:
-            (out / path).unlink(missing_ok=True)  # it may have become a link
-        with open(f"{out}/{path}", "wb") as file:
-            file.write(package.files[path])
+        _write(f"{out}/{path}", package.files[path], replacing=path in owned)
     for path in left_over:
         if path not in edited:
             _delete(out / path, out)
@@ -127,6 +124,17 @@ def write_changes(package: Package, survey: Survey) -> tuple[list[Finding], int,
         for path in edited
     ]
     return kept, len(changed), len(left_over) - len(edited)
+
+
+def _write(path: str, data: bytes, *, replacing: bool) -> None:
+    before = os.lstat(path).st_mtime if replacing and os.path.lexists(path) else None
+    if before is not None:
+        os.unlink(path)  # it may have become a link
+    with open(path, "wb") as file:
+        file.write(data)
+    # Python trusts cached bytecode whose source has the same size and second.
+    if before and path.endswith(".py") and int(os.stat(path).st_mtime) <= before:
+        os.utime(path, (before + 1, before + 1))
 
 
 def _within(folder: Path, out: Path) -> list[Path]:

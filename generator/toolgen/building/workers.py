@@ -11,6 +11,7 @@ from toolgen.contracts.documents import Library, Reporter
 from toolgen.emit.models import render_models
 from toolgen.emit.tool_files import render_tool
 from toolgen.findings import Finding
+from toolgen.runtime.contract import Contract
 from toolgen.runtime.providers import PROVIDERS
 from toolgen.schema.shapes import RecordKey
 
@@ -27,6 +28,8 @@ class Rendered:
     dependencies: set[str]
     #: Empty if the contract has errors.
     module: str = ""
+    #: If it has errors, what the checks across tools can still go by.
+    remains: Contract | str | None = None
     files: dict[str, bytes] = field(default_factory=dict)
     fragments: dict[str, bytes] = field(default_factory=dict)
     costs: dict[str, list[int]] = field(default_factory=dict)
@@ -75,6 +78,8 @@ class Renderer:
                 result.module = tool.module
                 result.files, result.fragments = _encoded(texts), _encoded(fragments)
                 models.append(module)
+            else:
+                result.remains = report.contract or report.tool
             self._library.forget(file)
             results.append(result)
         sound = [result for result in results if result.module]

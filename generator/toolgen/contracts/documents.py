@@ -11,6 +11,7 @@ import jiter
 from toolgen.contracts.folder import read_source
 from toolgen.contracts.yaml12 import Marks, Position, YamlError, compose, too_deep
 from toolgen.findings import Finding, FindingError, Level
+from toolgen.runtime.contract import Contract
 from toolgen.runtime.jsontext import Path
 
 #: What JSON allows in a string and libyaml does not.
@@ -153,6 +154,8 @@ class Reporter:
         #: The other files that were looked for, whether or not they exist.
         self.dependencies: set[str] = set()
         self.errors = 0
+        #: As far as it could be loaded, even with errors, for the checks across tools.
+        self.contract: Contract | None = None
 
     def add(
         self, origin: Origin, rule: str, message: str, hint: str, level: Level = "error"

@@ -1,9 +1,11 @@
 """The checks that need every contract at once: names, `after` and successors."""
 
 import graphlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from toolgen import names
@@ -25,16 +27,25 @@ class _Fault(NamedTuple):
 
 
 def check_links(
-    contracts: Mapping[str, Contract], library: Library, *, complete: bool = True
+    loaded: Mapping[str, Contract | str | None], library: Library
 ) -> list[Finding]:
-    """`contracts` is by file. If some failed to load, no tool is called unknown."""
+    """`loaded` has each file's contract, or else its tool's name if that could be read."""
+    contracts = {
+        file: held for file, held in loaded.items() if isinstance(held, Contract)
+    }
+    # These are reported already, and naming one is no further fault.
+    broken = {
+        _family(held or PurePosixPath(file).stem)
+        for file, held in loaded.items()
+        if not isinstance(held, Contract)
+    }
     families: dict[str, list[Contract]] = defaultdict(list)
     for contract in contracts.values():
         families[contract.name].append(contract)
     faults = [
         *_collisions(contracts),
         *_error_conflicts(contracts),
-        *_references(contracts, dict(families)),
+        *_references(contracts, dict(families), broken),
         *_cycles(contracts),
     ]
     return [
@@ -42,8 +53,11 @@ def check_links(
             path, rule, message, hint, tool=contracts[file].callable_name
         )
         for file, path, rule, message, hint in faults
-        if complete or rule != "unknown-tool"
     ]
+
+
+def _family(tool: str) -> str:
+    return re.sub(r"_v\d+$", "", tool)
 
 
 def claimed_names(contract: Contract) -> Iterator[tuple[str, str, Path]]:
@@ -104,13 +118,17 @@ def _error_conflicts(contracts: Mapping[str, Contract]) -> Iterator[_Fault]:
 
 
 def _references(
-    contracts: Mapping[str, Contract], families: Mapping[str, Sequence[Contract]]
+    contracts: Mapping[str, Contract],
+    families: Mapping[str, Sequence[Contract]],
+    broken: set[str],
 ) -> Iterator[_Fault]:
     callable_names = {contract.callable_name for contract in contracts.values()}
     for file, contract in contracts.items():
         successor = contract.deprecated.use if contract.deprecated else None
-        if successor and (
-            successor not in callable_names or successor == contract.callable_name
+        if (
+            successor
+            and _family(successor) not in broken
+            and (successor not in callable_names or successor == contract.callable_name)
         ):
             hint = suggestion(
                 successor, sorted(callable_names - {contract.callable_name})
@@ -119,6 +137,8 @@ def _references(
             yield _Fault(file, ("deprecated", "use"), "unknown-tool", message, hint)
         for index, rule in enumerate(contract.preconditions):
             path = ("preconditions", index)
+            if rule.after and _family(rule.after) in broken:
+                continue
             if rule.after and rule.after in families:
                 for argument, message, hint in _mismatches(
                     contract, rule, families[rule.after]

@@ -97,6 +97,8 @@ def load_spec(report: Reporter) -> Spec | None:
         tuple(examples),
         raw.get("lint_ignore", {}),
     )
+    if "name" in raw and (result or "output_schema" not in raw):
+        report.contract = contract
     _check_examples(spec, report)
     _check_matched_arguments(spec, report)
     return spec
@@ -104,10 +106,9 @@ def load_spec(report: Reporter) -> Spec | None:
 
 def _load_schema(origin: Origin, closed: bool, report: Reporter) -> Flat | None:
     flat = flatten(origin, report, closed=closed)
-    errors = report.errors
     if flat:
         check_defaults(flat, report)
-    return flat if flat and errors == report.errors else None
+    return flat
 
 
 def _contract(raw: dict[str, Any], arguments: Flat, result: Flat | None) -> Contract:

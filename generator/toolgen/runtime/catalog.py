@@ -13,6 +13,8 @@ from .rejection import Problem, Rejection, reject
 from .tool import Arguments, Tool
 from .values import Model
 
+_PUBLIC_MODULES = ("errors", "models", "stubs", "validators")
+
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     """What has to be known of a tool without loading it."""
@@ -75,6 +77,8 @@ class Catalog:
 
     def export(self, name: str) -> Any:
         """A public name of the package."""
+        if name in _PUBLIC_MODULES:
+            return import_module(f".{name}", self.package)
         if name not in self.exports:
             raise AttributeError(f"module {self.package!r} has no attribute {name!r}")
         return getattr(import_module(f".{self.exports[name]}", self.package), name)

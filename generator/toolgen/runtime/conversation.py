@@ -69,7 +69,7 @@ class Conversation:
     ) -> Outcome:
         """Validate a call and, if it may run, run it."""
         return complete(
-            self.run(blocking, self.begin(name, arguments, call_id, provider))
+            self._run(blocking, self.begin(name, arguments, call_id, provider))
         )
 
     async def acall(
@@ -80,7 +80,7 @@ class Conversation:
         call_id: str | None = None,
         provider: str | None = None,
     ) -> Outcome:
-        return await self.run(
+        return await self._run(
             nonblocking, self.begin(name, arguments, call_id, provider)
         )
 
@@ -148,7 +148,10 @@ class Conversation:
             tool, call_id or next(self._call_ids), self.id, arguments, provider
         )
 
-    async def run(
+    def run(self, invoke: Invoke, outcome: Outcome) -> Awaitable[Outcome]:
+        return self._run(invoke, outcome)
+
+    async def _run(
         self, invoke: Invoke, outcome: Outcome, *, approved: bool = False
     ) -> Outcome:
         started = perf_counter()
@@ -233,5 +236,5 @@ class Conversation:
             reason = "the tool changed while the call awaited approval"
             failures.not_run(outcome, reason, "Send the call again.", retryable=True)
         else:
-            return await self.run(invoke, outcome, approved=True)
+            return await self._run(invoke, outcome, approved=True)
         return box.record(outcome, binding)

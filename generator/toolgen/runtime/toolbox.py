@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime
 from typing import Any, ClassVar, TypeAlias
@@ -36,7 +37,7 @@ class BaseToolbox:
         approve: Approver | None = None,
         only: Iterable[str] | None = None,
         observers: Iterable[Observer] = (),
-        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+        clock: Callable[[], datetime | date | float] = time.time,
         ignore_keys: Iterable[str] = (),
     ) -> None:
         """`handlers` is any object or module with a method for each tool and guard."""
@@ -146,7 +147,11 @@ class BaseToolbox:
 
     def today(self) -> date:
         now = self._clock()
-        return (now.astimezone(UTC) if now.tzinfo else now).date()
+        if not isinstance(now, date):
+            now = datetime.fromtimestamp(now, UTC)
+        if isinstance(now, datetime):
+            return (now.astimezone(UTC) if now.tzinfo else now).date()
+        return now
 
     def binding(self, name: str) -> Binding | None:
         binding = self._bindings.get(name)

@@ -13,6 +13,7 @@ from toolgen.findings import FindingError
 from toolgen.names import unique
 from toolgen.runtime.keywords import (
     ANNOTATIONS,
+    CONSTRAINTS,
     DEFS,
     Node,
     Subschema,
@@ -29,6 +30,7 @@ from toolgen.schema.vocabulary import (
     draft_named,
     flaw_in,
     impossible,
+    meant_keyword,
     slow_pattern,
 )
 
@@ -39,6 +41,7 @@ _SPENT = frozenset(
     {"$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"}
     | {"$comment", "$vocabulary", "contentSchema", *_CONTAINERS}
 )
+_INESSENTIAL = ANNOTATIONS.union(CONSTRAINTS["number"], COUNTS, ["pattern"])
 _METASCHEMAS = {
     Draft.D4: "http://json-schema.org/draft-04/schema#",
     Draft.D6: "http://json-schema.org/draft-06/schema#",
@@ -71,11 +74,11 @@ class Flat:
 
 
 def flatten(origin: Origin, report: Reporter, *, closed: bool = True) -> Flat | None:
-    """None if the schema has errors, which are then in the report."""
+    """None if the schema has errors that leave its structure in doubt."""
     errors = report.errors
     flattener = _Flattener(report)
     document = flattener.run(origin)
-    if report.errors > errors:
+    if report.errors - errors > flattener.slips:
         return None
     flat = Flat(
         Schema(document, closed=closed, is_call=origin.path == ("input_schema",)),
@@ -95,6 +98,8 @@ def flatten(origin: Origin, report: Reporter, *, closed: bool = True) -> Flat | 
 class _Flattener:
     def __init__(self, report: Reporter) -> None:
         self.origins: dict[int, Origin] = {}
+        #: How many of the errors only cost a constraint or a note.
+        self.slips = 0
         self._report = report
         self._resolver = Resolver(report)
         self._names: dict[tuple[Origin, _Scope], str] = {}
@@ -176,6 +181,10 @@ class _Flattener:
         for keyword, value in written.items():
             if flaw := flaw_in(written, keyword, draft):
                 self._report.add(origin.at(keyword), *flaw)
+                self.slips += (
+                    flaw.level == "error"
+                    and (meant_keyword(keyword) or keyword) in _INESSENTIAL
+                )
             else:
                 node[keyword] = value
         if "pattern" in node and (flaw := slow_pattern(node)):
