@@ -29,6 +29,7 @@ PROPERTIES = {
     "unique": {"type": "array", "uniqueItems": True},
     "free": {},
     "at": {"type": "string", "format": "date-time"},
+    "mail": {"type": "string", "format": "email"},
     "day": {"type": "string", "format": "date"},
     "id": {"type": "string", "format": "uuid"},
     "box": shape(["grams"], grams=INTEGER, tags={"type": "array", "default": ["new"]}),

@@ -14,6 +14,7 @@ import pytest
         ({"zone": "zone-177-nroth"}, "not_in_enum", "/zone", '"zone-177-north"'),
         ({"at": "2030-01-31T09:30:00"}, "bad_format", "/at", "2030-01-31T09:30:00Z"),
         ({"at": "2016-12-31T23:59:60Z"}, "bad_format", "/at", "date-time"),
+        ({"mail": "Name <name@example.com>"}, "bad_format", "/mail", "email"),
         ({"day": "0000-01-01"}, "bad_format", "/day", "date"),
         ({"unique": [1, 1.0]}, "constraint_failed", "/unique", "no repeated items"),
         ({"colur": "red"}, "unknown_argument", "/colur", "Did you mean `colour`?"),

@@ -154,18 +154,18 @@ def compile_schema(
     """The verdict of a 2020-12 schema on data, or on JSON text. Never uses the network."""
     import jsonschema_rs  # plain calls never need it, and it takes long to load
 
-    if of_text:
-        return jsonschema_rs.JsonTextValidator(
-            schema, formats=_calendar_formats(), validate_formats=True, offline=True
-        ).is_valid
-    return jsonschema_rs.Draft202012Validator(
-        schema, formats=_calendar_formats(), validate_formats=True, offline=True
+    cls = (
+        jsonschema_rs.JsonTextValidator
+        if of_text
+        else jsonschema_rs.Draft202012Validator
+    )
+    return cls(
+        schema, validate_formats=True, offline=True, **_format_options()
     ).is_valid
 
 
 @cache
-def _calendar_formats() -> dict[str, Callable[..., bool]]:
-    """Python's dates have no leap seconds and no year 0, so neither have these formats."""
+def _format_options() -> dict[str, Any]:
     import jsonschema_rs
 
     def narrowed(name: str) -> Callable[[str], bool]:
@@ -176,7 +176,12 @@ def _calendar_formats() -> dict[str, Callable[..., bool]]:
             lambda text: is_valid(text) and text[:4] != "0000" and text[17:19] != "60"
         )
 
-    return {name: narrowed(name) for name in ("date", "date-time")}
+    return {
+        # Python's dates have no leap seconds and no year 0.
+        "formats": {name: narrowed(name) for name in ("date", "date-time")},
+        # By default "Name <address>" would pass, which JSON Schema's `email` is not.
+        "email_options": jsonschema_rs.EmailOptions(allow_display_text=False),
+    }
 
 
 def compact(value: object) -> str:
