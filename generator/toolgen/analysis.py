@@ -49,8 +49,10 @@ class Analysis:
         return name if self.result else None
 
 
-def analyse(report: Reporter, shared: Mapping[RecordKey, str]) -> Analysis | None:
-    """Load and check the reporter's file. None if it has errors."""
+def analyse(
+    report: Reporter, shared: Mapping[RecordKey, str], *, tolerating: str = ""
+) -> Analysis | None:
+    """Load and check the reporter's file. None if it has errors, but for one rule's."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
         spec = load_spec(report)
@@ -61,7 +63,8 @@ def analyse(report: Reporter, shared: Mapping[RecordKey, str]) -> Analysis | Non
         message = "the schema's references nest too deeply"
         report.add(Origin(report.file), "too-deep", message, "Flatten the schema.")
         return None
-    return None if report.errors else analysis
+    faults = {found.rule for found in report.findings if found.level == "error"}
+    return analysis if faults <= {tolerating} else None
 
 
 def _analyse(spec: Spec, shared: Mapping[RecordKey, str], report: Reporter) -> Analysis:
@@ -86,10 +89,12 @@ def _analyse(spec: Spec, shared: Mapping[RecordKey, str], report: Reporter) -> A
 
     def compiled(text: str, origin: Origin, **variables: Shape) -> CompiledCheck:
         try:
-            return compile_check(text, {"args": Shape(records=(args,)), **variables})
+            check = compile_check(text, {"args": Shape(records=(args,)), **variables})
         except CheckError as error:
             report.add(origin.at("check"), "bad-check", error.message, error.hint)
             return CompiledCheck("", frozenset(), frozenset())
+        spec.check_reads[text] = check.reads
+        return check
 
     checks, rules = [], [*contract.preconditions]
     for index, rule in enumerate(rules):

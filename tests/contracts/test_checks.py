@@ -24,6 +24,7 @@ PROPERTIES = {
         "default": {},
     },
     "free": {},
+    "first": LINE,
     "when": {
         "oneOf": [
             {
@@ -58,6 +59,16 @@ CHECKS = [
         {"note": "c"},
     ),
     ("args.owner is None or args.owner.strip() != ''", {}, {"owner": " "}),
+    (
+        "args.first not in args.lines",
+        {"lines": [{"cents": 1}]},
+        {"first": {"cents": 1}, "lines": [{"cents": 1}]},
+    ),
+    (
+        "any(x == args.first for x in args.lines)",
+        {"first": {"cents": 1}, "lines": [{"cents": 1}]},
+        {"lines": [{"cents": 1}]},
+    ),
     ("None != args.owner", {"owner": "x"}, {}),
     ("None not in (args.note, args.owner)", {"note": "a", "owner": "b"}, {"note": "a"}),
     ('args.owner in (None, "a")', {}, {"owner": "b"}),

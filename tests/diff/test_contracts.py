@@ -83,10 +83,24 @@ def test_layout_and_examples_are_no_change(versions):
     assert versions.diff(tool(**pre(CHECK))) == []
 
 
-def test_a_check_on_dates_changes_when_they_become_strings(versions):
+def test_a_check_changes_when_a_new_field_takes_the_name_that_it_reads(versions):
+    def with_keys(*keys):
+        fields = {key: {"type": "integer", "default": 0} for key in keys}
+        return contract("tool", fields, **pre(CHECK | {"check": "args.user_id > 0"}))
+
+    errors = versions.rules(
+        with_keys("userId"), with_keys("userId", "user_id"), "error"
+    )
+    assert errors == ["precondition-changed"]
+
+
+@pytest.mark.parametrize(
+    "check", ["args.start_at < args.end_at", "args.startAt < args.endAt"]
+)
+def test_a_check_on_dates_changes_when_they_become_strings(versions, check):
     def period(**format):
         moment = {"type": "string"} | format
-        rule = CHECK | {"check": "args.start_at < args.end_at"}
+        rule = CHECK | {"check": check}
         keys = ["startAt", "endAt"]
         return contract("tool", dict.fromkeys(keys, moment), keys, **pre(rule))
 
@@ -158,7 +172,9 @@ def test_a_shared_file_changes_the_tools_that_use_it(versions, narrower):
 def test_an_untouched_contract_is_parsed_once(versions, monkeypatch):
     parsed, analyse = [], sides.analyse
     monkeypatch.setattr(
-        sides, "analyse", lambda r, names: parsed.append(r.file) or analyse(r, names)
+        sides,
+        "analyse",
+        lambda r, *a, **k: parsed.append(r.file) or analyse(r, *a, **k),
     )
     versions.diff([LOGIN, tool()], [LOGIN, tool(effect="write")])
     assert parsed == ["tool.1.json"]

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from toolgen.lint import RULES, lint
-from toolgen.lint.prose import listed_values
+from toolgen.lint.prose import called_first, limits, listed_values
 
 TODAY = date(2030, 6, 15)
 TEXT = {"type": "string", "maxLength": 9, "description": "Words."}
@@ -72,6 +72,7 @@ FAULTY = {
             for key in ("timeout", "retention", "retryDelay", "amount")
         ),
         tool({"retention": TEXT}),
+        tool({"timeout": COUNT, "temperature_unit": TEXT}),
         tool({"policy": record(retention_period=COUNT)}),
     ],
     "optional-without-default": [
@@ -126,6 +127,7 @@ FAULTY = {
         [OPEN, tool(preconditions=[without(AFTER, "hint")])],
     ],
     "effect-mismatch": [
+        tool(name="search_and_replace"),
         tool(name="delete_parcel"),
         tool(name="parcelDelete", effect="write"),
         tool(name="create-parcel"),
@@ -235,3 +237,30 @@ def test_the_fix_is_read_from_the_description(project, contract, fix):
 @pytest.mark.parametrize("unit", ["a, ", "'a' or ", "(a", "one of a-", "a.b/"])
 def test_a_long_list_with_no_end_is_given_up_on(unit):
     assert listed_values(f"Valid values: {unit * 50}@") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Call open_session first, or the call fails.",
+        "Only call this after open_session.",
+        "Use after `open_session` has succeeded.",
+        "Do not call this before open_session.",
+        "Call open_session and login first.",
+        "Prerequisite: open_session.",
+    ],
+)
+def test_an_order_is_read_however_it_is_put(text):
+    assert {*called_first(text)} == {"open_session"}
+
+
+def test_plain_lists_and_comparisons_are_read():
+    assert listed_values("Can be open, closed or pending.") == [
+        "open",
+        "closed",
+        "pending",
+    ]
+    assert listed_values("low|high") == ["low", "high"]
+    assert listed_values("A span. E.g. 6m | 10d.") == []
+    assert ("integer", "exclusiveMinimum", "0") in limits("Must be greater than 0.")
+    assert ("integer", "maximum", "100") in limits("Must be <= 100.")

@@ -1,3 +1,4 @@
+import gzip
 import json
 import random
 import tracemalloc
@@ -63,7 +64,7 @@ def test_the_worst_tool_is_first_and_invented_names_last(project):
     assert found["(unknown)"]["invented_names"] == {"serch": 2, "find": 1}
     table = project.run("report", "calls.jsonl").stdout.splitlines()[3:8]
     assert [row.split()[0] for row in table] == [*found]
-    assert table[0].split()[1:6] == ["10", "50.0%", "0%", "0%", "50.0%"]
+    assert table[0].split()[1:7] == ["10", "50.0%", "0%", "0%", "0%", "50.0%"]
 
 
 def test_recovery_follows_a_conversation_across_files(project):
@@ -218,3 +219,10 @@ def test_figures_are_never_rounded_to_a_falsehood():
     assert [*map(percent, rates)] == ["0%", "<0.1%", "50.0%", "99.9%", "100%"]
     seconds = [0.00002, 0.0123, 0.9999, 4000]
     assert [*map(duration, seconds)] == ["20 µs", "12.3 ms", "1 s", "4,000 s"]
+
+
+def test_a_file_that_is_no_log_at_all_cannot_be_reported(project):
+    (project.root / "calls.jsonl.gz").write_bytes(gzip.compress(b"{}\n"))
+    result = project.run("report", "calls.jsonl.gz")
+    assert result.exit_code == 2
+    assert "compressed" in result.stderr

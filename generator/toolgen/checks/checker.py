@@ -38,6 +38,8 @@ class Checker:
 
     def __init__(self) -> None:
         self.shapes: dict[ast.expr, Shape] = {}
+        #: The wire name of each field that is read, in order.
+        self.keys: list[str] = []
 
     def check(self, node: ast.expr, facts: Facts) -> Shape:
         visit: Callable[[ast.expr, Facts], Shape] | None = getattr(
@@ -94,11 +96,11 @@ class Checker:
     def _attribute(self, node: ast.Attribute, facts: Facts) -> Shape:
         owner = self._used(node.value, facts)
         if kinds(owner) == {"object"}:
-            return (
-                union(_field(node, record, owner) for record in owner.records)
-                if len(owner.records) > 1
-                else _field(node, owner.records[0], owner)
+            shapes = [_field(node, record, owner) for record in owner.records]
+            self.keys += dict.fromkeys(
+                f.key for r in owner.records for f in r.fields if f.name == node.attr
             )
+            return shapes[0] if len(shapes) == 1 else union(shapes)
         known = [library.ATTRIBUTES.get(kind, {}) for kind in kinds(owner)]
         if known and all(node.attr in attributes for attributes in known):
             return known[0][node.attr]
@@ -238,7 +240,7 @@ class Checker:
             target = clause.target
             if not isinstance(target, ast.Name) or clause.is_async:
                 raise _outside(node)
-            if target.id in (*facts, *library.FUNCTIONS, "UNSET", "bool"):
+            if target.id in (*facts, *library.FUNCTIONS, "UNSET", "bool", "to_json"):
                 raise CheckError(
                     f"`{target.id}` already has a meaning",
                     "Name the variable otherwise.",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from toolgen.checks.checker import Checker
 from toolgen.checks.kinds import CheckError, kinds, may_be_missing
-from toolgen.schema.shapes import Shape
+from toolgen.schema.shapes import FORMAT_TYPES, Shape
 
 MAX_LENGTH = 2000
 MAX_NESTING = 50
@@ -19,6 +19,9 @@ class CompiledCheck(NamedTuple):
     names: frozenset[str]
     #: The attributes of `args` that it reads.
     arguments: frozenset[str]
+    #: The fields that it reads, and where it meets dates and UUIDs. The same text can
+    #: mean something else once either changes.
+    reads: tuple[object, ...] = ()
 
 
 def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
@@ -34,7 +37,9 @@ def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
     _refuse_constant_outcomes(tree)
     if kinds(shape) != {"bool"} or any(s.anything for s in checker.shapes.values()):
         tree = ast.Call(ast.Name("bool"), [tree], [])
-    tree = _AbsentAsNone(checker.shapes).visit(tree)
+    typed = {*FORMAT_TYPES.values()}
+    met = [sorted(held.scalars & typed) for held in checker.shapes.values()]
+    tree = _AsJson(checker.shapes).visit(tree)
     nodes = [*ast.walk(tree)]
     return CompiledCheck(
         _source(tree),
@@ -44,6 +49,7 @@ def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
             for node in nodes
             if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "args"
         ),
+        (checker.keys, met),
     )
 
 
@@ -99,8 +105,28 @@ def _parse(text: str) -> ast.expr:
         raise CheckError(message, "Write it as you would after `if`.") from error
 
 
-class _AbsentAsNone(ast.NodeTransformer):
-    """To a check an absent field is None, although its class may tell the two apart."""
+def _holds_records(shape: Shape | None) -> bool:
+    return shape is not None and (
+        bool(shape.records)
+        or _holds_records(shape.items)
+        or _holds_records(shape.values)
+    )
+
+
+def _as_data(node: ast.expr) -> ast.expr:
+    listed = (
+        ast.ListComp(node.elt, node.generators)
+        if isinstance(node, ast.GeneratorExp)
+        else node
+    )
+    return ast.Call(ast.Name("to_json"), [listed], [])
+
+
+class _AsJson(ast.NodeTransformer):
+    """A check speaks of the call, not of its classes.
+
+    An absent field is None, and objects are equal if their members are.
+    """
 
     def __init__(self, shapes: dict[ast.expr, Shape]) -> None:
         self._shapes = shapes
@@ -121,7 +147,11 @@ class _AbsentAsNone(ast.NodeTransformer):
         could_be_none = [
             may_be_missing(shape.items or shape) or shape.anything for shape in shapes
         ]
-        if sum(could_be_none) > 1:
+        if sum(map(_holds_records, shapes)) > 1:
+            node.left, *node.comparators = (
+                _as_data(self._or_none(o)) for o in operands
+            )
+        elif sum(could_be_none) > 1:
             node.left, *node.comparators = map(self._or_none, operands)
         return node
 

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from toolgen.cli.output import progress_bar
+from toolgen.findings import CannotRunError
 from toolgen.report import parse_since, read_report
 from toolgen.report.page import write_page
 from toolgen.report.terminal import as_json, as_text, omissions
@@ -77,6 +78,10 @@ def command(
         report = read_report(logs, since, progress)
     for omission in omissions(report):
         click.echo(omission, err=True)
+    if report.skipped_lines and not (report.total or since):
+        raise CannotRunError(
+            "No line is one of a call log. If the log is compressed, pipe it in."
+        )
     if html:
         write_page(report, html, logs)
     breaches = Thresholds(**limits).breaches(report)

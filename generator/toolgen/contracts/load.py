@@ -1,7 +1,7 @@
 """One file to one checked contract."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgspec
@@ -39,6 +39,8 @@ class Spec:
     output: Flat | None
     examples: tuple[Example, ...]
     lint_ignore: dict[str, str]
+    #: `CompiledCheck.reads` by the text of each check, once they have been compiled.
+    check_reads: dict[str, object] = field(default_factory=dict)
 
     def at(self, *steps: str | int) -> Origin:
         return Origin(self.file, steps)

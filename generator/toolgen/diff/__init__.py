@@ -53,7 +53,7 @@ def tool_changes(
     yield from argument_changes(old, new, arguments)
     yield from result_changes(old, new)
     yield from clauses.heading_changes(old, new)
-    yield from clauses.precondition_changes(old, new, arguments)
+    yield from clauses.precondition_changes(old, new)
     yield from clauses.postcondition_changes(old, new)
     yield from clauses.error_changes(old, new)
     yield from clauses.deprecation_changes(old, new, today)

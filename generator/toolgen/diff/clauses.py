@@ -8,14 +8,11 @@ from toolgen.contracts.documents import Origin
 from toolgen.contracts.load import Spec
 from toolgen.diff import changes
 from toolgen.diff.changes import Change
-from toolgen.diff.forms import formats_of
-from toolgen.diff.places import Comparison
-from toolgen.names import attribute_names
 from toolgen.runtime.contract import DeclaredError, Deprecation, Precondition
-from toolgen.runtime.phrases import names
 from toolgen.runtime.providers.definitions import Definer
 from toolgen.runtime.providers.provider import Provider
-from toolgen.schema.shapes import FORMAT_TYPES
+
+_READS_OTHERWISE = "now reads another field, or one of another Python type"
 
 
 def heading_changes(old: Spec, new: Spec) -> Iterator[Change]:
@@ -33,12 +30,9 @@ def heading_changes(old: Spec, new: Spec) -> Iterator[Change]:
         yield Change(changes.WORDING_CHANGED, new.at(key), message)
 
 
-def precondition_changes(
-    old: Spec, new: Spec, arguments: Comparison
-) -> Iterator[Change]:
+def precondition_changes(old: Spec, new: Spec) -> Iterator[Change]:
     tool = new.contract.callable_name
     earlier = {rule.code: rule for rule in old.contract.preconditions}
-    retyped = _retyped_attributes(arguments)
     for index, rule in enumerate(new.contract.preconditions):
         origin = new.at("preconditions", index)
         subject = f"the precondition `{rule.code}` of `{tool}`"
@@ -48,8 +42,8 @@ def precondition_changes(
             continue
         if _demand(was) != _demand(rule):
             yield Change(changes.PRECONDITION_CHANGED, origin, f"{subject} changed")
-        elif read := sorted(retyped & _attributes(rule.check)):
-            message = f"{subject} reads {names(read)}, now of another Python type"
+        elif _reads_otherwise(old, was.check, new, rule.check):
+            message = f"{subject} {_READS_OTHERWISE}"
             yield Change(changes.PRECONDITION_CHANGED, origin, message)
         yield from _advice_changes(was, rule, origin, subject)
     for code in earlier:
@@ -71,6 +65,9 @@ def postcondition_changes(old: Spec, new: Spec) -> Iterator[Change]:
         if check not in earlier:
             message = f"`{tool}` now guarantees `{check}`"
             yield Change(changes.POSTCONDITION_ADDED, origin, message)
+        elif _reads_otherwise(old, earlier[check].check, new, rule.check):
+            message = f"the postcondition `{check}` of `{tool}` {_READS_OTHERWISE}"
+            yield Change(changes.POSTCONDITION_REMOVED, origin, message)
         elif _reworded(earlier[check], later[check], "description"):
             message = (
                 f"`description` of the postcondition `{check}` of `{tool}` changed"
@@ -171,16 +168,6 @@ def _parsed(check: str) -> ast.Expression:
     return ast.parse(f"(\n{check}\n)", mode="eval")
 
 
-def _attributes(check: str | None) -> set[str]:
-    nodes = ast.walk(_parsed(check)) if check else ()
-    return {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-
-
-def _retyped_attributes(arguments: Comparison) -> set[str]:
+def _reads_otherwise(old: Spec, was: str | None, new: Spec, now: str | None) -> bool:
     """A check compares dates by time and strings by letter, in the same words."""
-    return {
-        attribute_names(step.wide.properties).get(str(step.key), "")
-        for place in arguments.places.values()
-        if (formats_of(place.narrow) ^ formats_of(place.wide)) & FORMAT_TYPES.keys()
-        for step in [s for s in place.steps if isinstance(s.key, str)][-1:]
-    }
+    return old.check_reads.get(was or "") != new.check_reads.get(now or "")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from toolgen.analysis import Project, analyse
 from toolgen.contracts.documents import Library, Reporter
 from toolgen.contracts.folder import is_shared, read_source, spec_files
-from toolgen.contracts.load import Spec, load_spec
+from toolgen.contracts.load import Spec
 from toolgen.findings import Finding, FindingError
 
 
@@ -60,10 +60,8 @@ def load_baseline(root: Path, current: Project) -> Baseline:
 
 def _comparable(report: Reporter) -> Spec | None:
     """The spec of the reporter's file, unless more than its examples are wrong."""
-    if analysis := analyse(report, {}):
-        return analysis.spec
-    faults = {found.rule for found in report.findings if found.level == "error"}
-    return load_spec(report) if faults == {"bad-example"} else None
+    analysis = analyse(report, {}, tolerating="bad-example")
+    return analysis.spec if analysis else None
 
 
 def _same_text(name: str, one: Path, other: Path) -> bool:

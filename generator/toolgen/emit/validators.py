@@ -11,7 +11,11 @@ from toolgen.runtime.tool import ToolData
 from toolgen.schema.shapes import Shape
 from toolgen.schema.shortcuts import shortcut_for
 
-_CHECK_IMPORTS = {"timedelta": "datetime", "UNSET": "msgspec"}
+_CHECK_IMPORTS = {
+    "timedelta": "datetime",
+    "UNSET": "msgspec",
+    "to_json": ".._runtime.values",
+}
 
 
 def json_text(data: object) -> str:

@@ -43,7 +43,11 @@ def ambiguous_name(parameter: Parameter) -> Iterator[Fault]:
 
 def _is_explained_by_shape(parameter: Parameter) -> bool:
     """A tag, the `value` beside a `key`, or that of a named entry, needs no better name."""
-    beside = {words(key)[-1] for key in parameter.holder.properties if words(key)}
+    beside = {
+        words(key)[-1]
+        for key in parameter.holder.properties
+        if words(key) not in ([], ["api", "key"])
+    }
     is_value = parameter.key.lower() in ("value", "values")
     return len(parameter.site.values or ()) == 1 or (
         is_value
@@ -56,7 +60,14 @@ def _is_explained_by_shape(parameter: Parameter) -> bool:
 
 def _is_bare_quantity(parameter: Parameter) -> bool:
     """Whether neither a parameter beside it nor a string's form gives the unit."""
-    beside = {word for key in parameter.holder.properties for word in words(key)}
+    own = {*words(parameter.key), "time", "unit", "units"}
+    # Only a sibling such as `unit` or `timeout_unit` speaks of this quantity.
+    beside = {
+        word
+        for key in parameter.holder.properties
+        if own.issuperset(words(key))
+        for word in words(key)
+    }
     sites = [*parameter.leaves("integer")]
     if not any(map(str.isdigit, parameter.description)):  # no example such as "30s"
         sites += _shapeless_strings(parameter)
@@ -168,7 +179,9 @@ def _unstated_bounds(parameter: Parameter) -> list[str]:
     bounds: dict[str, str] = {}
     for kind, keyword, value in prose.limits(parameter.description):
         sites = [*parameter.leaves(kind)]
-        spellings = (keyword, f"exclusive{keyword.capitalize()}")
+        spellings = next(
+            (end for end in (_LOWER, _UPPER) if keyword in end), (keyword,)
+        )
         if sites and not any(site.has(k) for site in sites for k in spellings):
             bounds.setdefault(keyword, f"`{keyword}: {value}`")
     return [*bounds.values()]

@@ -37,10 +37,14 @@ class Parameter:
 
     @cached_property
     def sites(self) -> list[Site]:
-        """Its own site, and those of its branches and items, but not of its properties."""
+        """Its own site, and those of its branches, items and map values, but not of its properties."""
         found = [self.site]
         for site in found:  # grows as it is read
-            inner = site.branches if site.is_union else (*site.prefix, site.items)
+            inner = (
+                site.branches
+                if site.is_union
+                else (*site.prefix, site.items, site.others)
+            )
             if len(found) < _MAX_SITES:
                 found += [s for s in inner if s.parts and s.types and s not in found]
         return found

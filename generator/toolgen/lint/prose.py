@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 #: Only the start of a very long description is read, which bounds the patterns' cost.
 _READ = 4000
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?](?:\s+|$)|\n\s*\n|\n\s*[-*\d]")
+_SENTENCE_END = re.compile(
+    r"(?<![eE]\.g)(?<![iI]\.e)[.!?](?:\s+|$)|\n\s*\n|\n\s*[-*\d]"
+)
 
 _QUOTED = r"""(?:'[^'\n]{1,40}'|"[^"\n]{1,40}"|`[^`\n]{1,40}`)"""
 _BARE = r"(?!(?:or|and)\b)[\w+-]+(?:[./][\w+-]+)*"
@@ -32,6 +34,10 @@ _LISTS = [
         rf"{_INTRODUCTION}:? [\[(]?({_ANY_LIST}){_ENDS}",
         # Sort order: 'asc' or 'desc'.
         rf"(?:^|: |\(|- )({_list_of(_QUOTED)}){_ENDS}",
+        # Can be open, closed or pending.
+        rf"\b(?:must|can|should) be ((?:{_BARE}, )+{_BARE},? or {_BARE}){_ENDS}",
+        # low|medium|high
+        rf"^({_BARE}(?: ?\| ?{_BARE})+)$",
         # Sort order (asc or desc).
         rf"(?:: |\()((?:{_BARE}, )*{_BARE},? or {_BARE}|{_BARE}(?:, {_BARE}){{2,}}|{_BARE}(?: ?\| ?{_BARE})+){_ENDS}",
     )
@@ -58,6 +64,10 @@ _UPPER = re.compile(
 _LOWER = re.compile(
     rf"(?<!of )\b(?:min(?:imum)?\.?{_IS}|at least ){_NUMBER}{_UNIT}", re.IGNORECASE
 )
+_COMPARED = re.compile(
+    rf"\b(?:must|should|has to) be (less than|greater than|<|>)(=| or equal to)? ?{_NUMBER}{_UNIT}",
+    re.IGNORECASE,
+)
 _RANGE = re.compile(
     rf"(?:\b(?:between|from|range:?) |\()(-?\d+(?:\.\d+)?)(?: and | to | ?[-–] ?){_NUMBER}{_UNIT}",
     re.IGNORECASE,
@@ -81,9 +91,18 @@ _ORDERS = [
         rf"\brequires (?:the )?{_NAME}(?: to (?:be|have been) \w+)? first",
         rf"\bmust {_CALL}{_NAME} (?:before|to (?:get|obtain))",
         rf"\b(?:requires|needs|must be) [^,;]{{1,50}}? (?:from|returned by|created by) (?:the )?{_NAME}",
-        rf"^(?:always )?{_CALL}(?:this|it)(?: tool)? (?:only )?after (?:calling )?{_NAME}",
+        rf"^(?:always |only )?{_CALL}(?:this|it)(?: tool)? (?:only )?after (?:calling )?{_NAME}",
+        rf"^{_CALL}(?:only )?after {_NAME}(?: has \w+)?$",
+        rf"^(?:do not|don't|never) {_CALL}(?:this|it)(?: tool)? (?:before|until|without) (?:calling )?{_NAME}",
+        rf"\bprerequisites?: (?:call )?{_NAME}",
+        rf"{_CALL}{_NAME} and [\w`'\"-]+ first",
     )
 ]
+#: These make an order stronger, although they use the words of a hedge.
+_EMPHASIS = re.compile(
+    r",? (?:or|otherwise|or else) (?:the call|this|it)\b.*|^(?:do not|don't|never)(?= \w+ (?:this|it)\b)",
+    re.IGNORECASE,
+)
 _HEDGE = re.compile(
     r"\b(?:if|unless|when|may|might|can|could|consider|recommend\w*|optional\w*|prefer\w*"
     r"|not|never|don't|no need|or|try|tip)\b|^to |\buser:",
@@ -123,6 +142,16 @@ def limits(text: str) -> Iterator[Limit]:
         stated += [("min", *found) for found in _LOWER.findall(sentence)]
         for low, high, unit in _RANGE.findall(sentence):
             stated += [("min", low, unit), ("max", high, unit)]
+        for sign, or_equal, number, unit in _COMPARED.findall(sentence):
+            end = "max" if sign[0] in "<lL" else "min"
+            if or_equal:
+                stated.append((end, number, unit))
+            else:
+                yield Limit(
+                    "integer",
+                    f"exclusive{end.capitalize()}imum",
+                    number.replace(",", ""),
+                )
         for end, number, unit in stated:
             value = number.replace(",", "")
             if unit.lower().startswith("char"):
@@ -135,5 +164,5 @@ def limits(text: str) -> Iterator[Limit]:
 def called_first(text: str) -> Iterator[str]:
     """The words that stand where "call X first" has X, unless the sentence hedges."""
     for sentence in sentences(text):
-        if not _HEDGE.search(sentence):
+        if not _HEDGE.search(_EMPHASIS.sub("", sentence)):
             yield from (name for order in _ORDERS for name in order.findall(sentence))

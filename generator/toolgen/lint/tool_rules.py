@@ -1,6 +1,7 @@
 """The rules about one contract."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from toolgen.lint import prose
 from toolgen.lint.rules import Fault, Tool, tool_rule
@@ -131,7 +132,13 @@ def effect_mismatch(tool: Tool) -> Iterator[Fault]:
     retry. A `delete_…` tool marked `read` runs with nobody asked.
     """
     effect = tool.contract.effect
-    verb = next((word for word in words(tool.contract.name) if word in _VERBS), None)
+    name = words(tool.contract.name)
+    # After the first verb, a word such as `set` or `refund` is a noun unless `and` leads it.
+    verbs = [word for word in name if word in _VERBS][:1]
+    verbs += [word for before, word in pairwise(name) if before in ("and", "or")]
+    verb = max(
+        verbs, key=lambda v: (v in DESTROYING_VERBS, v in WRITING_VERBS), default=None
+    )
     if verb in DESTROYING_VERBS and effect != "destructive":
         expected = "destructive"
     elif verb in WRITING_VERBS and effect == "read":

@@ -36,8 +36,8 @@ READING_VERBS = _set("""
 """)
 SEARCHING_VERBS = _set("find query search")
 WRITING_VERBS = _set("""
-    add append approve archive assign cancel create deploy disable edit enable insert
-    invite merge modify move pay publish refund rename reset restart save send set
+    add append approve archive assign cancel charge create deploy disable edit enable insert
+    invite merge modify move pay publish refund rename replace reset restart save send set
     submit transfer update upload upsert write
 """)
 DESTROYING_VERBS = _set(

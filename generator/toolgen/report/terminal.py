@@ -16,6 +16,7 @@ _COLUMNS: dict[str, Callable[[ToolReport], str]] = {
     "calls": lambda tool: number(tool.calls),
     "success": lambda tool: percent(tool.success_rate),
     "rejected": lambda tool: percent(tool.rejection_rate),
+    "denied": lambda tool: percent(tool.by_status.get("denied", 0) / tool.calls),
     "errors": lambda tool: percent(tool.error_rate),
     "faults": lambda tool: percent(tool.fault_rate),
     "flagged": lambda tool: number(tool.flagged) if tool.flagged else ABSENT,
