@@ -192,7 +192,7 @@ def test_an_interrupted_run_keeps_the_calls_that_finished(box, tools):
     def interrupt(args, ctx):
         raise KeyboardInterrupt
 
-    reply = wire.reply("anthropic", [("slow_write", {}), ("echo", {})])
+    reply = wire.reply("anthropic", [("old_v2", {}), ("echo", {})])
     client = SimpleNamespace(messages=SimpleNamespace(create=lambda **_: reply))
     with pytest.raises(KeyboardInterrupt) as raised:
         tools.run_agent(box(echo=interrupt).conversation(), "anthropic", client, "Go")
