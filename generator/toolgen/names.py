@@ -32,9 +32,10 @@ RESERVED_CLASSES = frozenset(
     "PythonFinalizationError"
 }  # only some versions of Python have it
 
-#: A class refers to a type by such a name when one of its fields would hide the type.
+#: Ends the name by which a class refers to a type that one of its fields would hide.
+ALIASED = "_aliased"
 _TYPE_ALIASES = [
-    f"{name}_aliased"
+    name + ALIASED
     for name in ("str", "int", "float", "bool", "list", "dict", "date", "datetime")
 ]
 _RESERVED_ATTRIBUTES = frozenset({"additional_properties", "msgspec", *_TYPE_ALIASES})

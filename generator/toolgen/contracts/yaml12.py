@@ -96,9 +96,8 @@ def compose(text: str) -> tuple[Any, Marks]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         position = (mark.line + 1, mark.column + 1) if mark else (1, 1)
-        if "nesting depth" in str(
-            error.problem
-        ):  # libyaml reads ahead to its own limit
+        # libyaml reads ahead, and can meet its own limit before we meet ours.
+        if "nesting depth" in str(error.problem):
             raise too_deep(position) from error
         message = f"{error.problem} {error.context or ''}".strip()
         hint = "Indent with spaces, and quote text that holds `: ` or starts with a symbol."

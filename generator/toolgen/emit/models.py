@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from toolgen.emit import python
 from toolgen.emit.datamodel import ClassSchema, generate_modules
 from toolgen.emit.templates import render
+from toolgen.names import ALIASED
 from toolgen.runtime.jsontext import identity
 from toolgen.runtime.keywords import Node
 from toolgen.runtime.values import EXTRAS, fits_msgspec
@@ -36,8 +37,6 @@ _HOMES = {
     "UUID": "uuid",
     "Model": ".._runtime.values",
 }
-#: Marks a type that a field of the same name would hide.
-_ALIASED = "_aliased"
 
 
 class ModelModule(NamedTuple):
@@ -67,7 +66,7 @@ def _import_globals(source: str, imports: python.Imports) -> None:
     imports.add("__future__", "annotations")
     for node in ast.walk(ast.parse(source)):
         if type(node) is ast.Name and type(node.ctx) is ast.Load:
-            name = node.id.removesuffix(_ALIASED)
+            name = node.id.removesuffix(ALIASED)
             if name != node.id:
                 imports.add(_HOMES.get(name, "builtins"), f"{name} as {node.id}")
             elif name in _HOMES:
@@ -192,7 +191,7 @@ class _ModuleWriter:
     def _factory(self, value: str, record: Record) -> str:
         builtin = {"[]": "list", "{}": "dict"}.get(value)
         if builtin and any(field.name == builtin for field in record.fields):
-            return builtin + _ALIASED
+            return builtin + ALIASED
         return builtin or f"lambda: {value}"
 
     def _literal(self, value: Any, shape: Shape) -> str:

@@ -11,15 +11,9 @@ from typing import Any, TypeAlias
 import msgspec
 from jiter import from_json, to_json
 
-from .jsontext import (
-    MAX_BYTES,
-    MAX_DEPTH,
-    as_bytes,
-    compile_schema,
-    may_be_too_deep,
-    parse,
-)
+from .jsontext import MAX_BYTES, MAX_DEPTH, as_bytes, may_be_too_deep, parse
 from .keywords import walk
+from .verdicts import compile_schema
 
 #: Takes JSON text, and raises one of `DOUBTS` unless it accepts it.
 Decode: TypeAlias = Callable[[Any], Any]
@@ -27,10 +21,10 @@ DOUBTS = (ValueError, TypeError, RecursionError)
 
 #: Above this length, parsing for repeated keys is cheaper than counting colons.
 _SHORT = 256
-#: How many keys are looked for one by one before the text is parsed instead.
-_FEW_KEYS = 24
 #: Above this one, the text is parsed only once.
 _LONG = 4096
+#: How many keys are looked for one by one before the text is parsed instead.
+_FEW_KEYS = 24
 
 _LONG_FRACTION = re.compile(rb"\.[0-9]{7}|\\u00")
 

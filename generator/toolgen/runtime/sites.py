@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from .contract import Contract
 from .forks import Fork, ForkId, forks_of
-from .jsontext import compile_schema, identity, pattern_matcher
+from .jsontext import identity
 from .jsontypes import ALL_TYPES, type_name
 from .keywords import (
     CONSTRAINTS,
@@ -26,6 +26,7 @@ from .keywords import (
     local_ref,
     walk,
 )
+from .verdicts import compile_schema, pattern_matcher
 
 _WHOLE_VALUE_KEYWORDS = frozenset({"not"}).union(*CONSTRAINTS.values())
 #: How many ways the other unions of a site may go before its first is not expanded.

@@ -8,11 +8,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from toolgen.findings import Level
-from toolgen.runtime.jsontext import compact, compile_schema, pattern_matcher
+from toolgen.runtime.jsontext import compact
 from toolgen.runtime.jsontypes import ALL_TYPES
 from toolgen.runtime.keywords import Node
 from toolgen.runtime.phrases import FORMAT_EXAMPLES, suggestion
 from toolgen.runtime.providers.dialect import needs_backtracking
+from toolgen.runtime.verdicts import compile_schema, pattern_matcher
 
 
 class Draft(IntEnum):

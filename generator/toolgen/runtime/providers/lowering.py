@@ -307,12 +307,14 @@ def _rule_in_words(rule: Node) -> str:
 
 
 def _rule_with_names(rule: Node, renamed: dict[str, str]) -> Node:
-    rule = fresh_copy(rule) if renamed else rule
-    for _, node in [*walk(rule)] if renamed else ():
+    if not renamed:
+        return rule
+    copy: Node = fresh_copy(rule)
+    for _, node in [*walk(copy)]:
         for keyword in node.keys() & {"properties", "dependentSchemas"}:
             node[keyword] = {
                 renamed.get(k, k): held for k, held in node[keyword].items()
             }
         if "required" in node:
             node["required"] = [renamed.get(key, key) for key in node["required"]]
-    return rule
+    return copy
