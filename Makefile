@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: build test test-full lint example benchmark
+.PHONY: build test test-full lint golden example benchmark
 
 build: $(VENV)/.installed
 	$(BIN)/toolgen build specs/
@@ -20,6 +20,10 @@ lint: $(VENV)/.dev
 	$(BIN)/black --check --quiet .
 	$(BIN)/mypy --strict generator/toolgen
 	cd examples/support_desk && $(BIN)/mypy --strict .
+
+# After a change to the generated text. Review the diff that it makes.
+golden: $(VENV)/.dev
+	$(BIN)/python -m tests.golden.refresh
 
 example: $(VENV)/.dev
 	cd examples/support_desk && $(BIN)/toolgen build ../../specs/ && $(BIN)/python agent.py
