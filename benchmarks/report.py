@@ -10,8 +10,8 @@ from typing import NamedTuple
 import msgspec
 
 from benchmarks.harness import TOOLGEN, Row, run
-from toolgen.runtime.logformat import VERSION, CallLine, FlagLine, Line
-from toolgen.runtime.outcome import Status
+from toolgen.runtime.calls.outcome import Status
+from toolgen.runtime.observers.logformat import VERSION, CallLine, FlagLine, Line
 
 _LINES = 1_000_000
 _START, _SPAN = datetime(2026, 12, 21, tzinfo=UTC), timedelta(days=3)

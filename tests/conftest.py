@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import Project, build_desk
 
-pytest_plugins = ["tests.toolboxes"]
+pytest_plugins = ["tests.shop", "tests.toolboxes"]
 
 settings.register_profile(
     "seeded",

@@ -10,15 +10,16 @@ import msgspec
 from toolgen import names
 from toolgen.checks.compile import CompiledCheck, compile_check
 from toolgen.checks.kinds import CheckError
-from toolgen.contracts.documents import Library, Origin, Reporter
-from toolgen.contracts.folder import is_shared, no_contracts, spec_files, under
 from toolgen.contracts.links import check_links
 from toolgen.contracts.load import Spec, load_spec
 from toolgen.findings import Finding, ordered
-from toolgen.runtime.contract import Contract
-from toolgen.runtime.jsontext import UnreadableError, pointer
+from toolgen.runtime.core.contract import Contract
+from toolgen.runtime.core.jsontext import UnreadableError
+from toolgen.runtime.core.paths import pointer
 from toolgen.schema.shapes import ANY, Record, RecordKey, Shape, Shaper
 from toolgen.schema.shared import load_shared
+from toolgen.sources.documents import Origin, Reporter, SpecsFolder
+from toolgen.sources.folder import is_shared, no_contracts, spec_files, under
 
 #: Room for a schema that nests as deeply as a file may.
 _RECURSION_LIMIT = 5000
@@ -118,7 +119,7 @@ def _analyse(spec: Spec, shared: Mapping[RecordKey, str], report: Reporter) -> A
 class Project:
     """A specs folder, for the commands that review contracts without building them."""
 
-    library: Library
+    folder: SpecsFolder
     #: The contracts that have no errors, by the name that the model calls.
     specs: dict[str, Spec]
     #: What a build would say of the contracts, with the paths that the user knows.
@@ -126,20 +127,20 @@ class Project:
 
 
 def load_project(root: Path) -> Project:
-    library, files = Library(root), spec_files(root)
-    shared = load_shared(library, filter(is_shared, files))
+    folder, files = SpecsFolder(root), spec_files(root)
+    shared = load_shared(folder, filter(is_shared, files))
     findings, specs = [*shared.findings], {}
     contract_files = [file for file in files if not is_shared(file)]
     contracts: dict[str, Contract | str | None] = {}
     for file in contract_files:
-        report = Reporter(library, file)
+        report = Reporter(folder, file)
         if analysis := analyse(report, shared.names):
             specs[file] = analysis.spec
         contracts[file] = report.contract or report.tool
         findings += report.findings
-    findings += check_links(contracts, library)
+    findings += check_links(contracts, folder)
     findings += [] if contract_files else [no_contracts()]
     by_name = {spec.contract.callable_name: spec for spec in specs.values()}
     return Project(
-        library, dict(sorted(by_name.items())), under(root, ordered(findings))
+        folder, dict(sorted(by_name.items())), under(root, ordered(findings))
     )

@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Collection, Container, Iterable
 from functools import cache
 
+from toolgen.runtime.core.wording import unique
+
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
@@ -95,14 +97,6 @@ def attribute_names(
     taken = {name for key, name in wanted.items() if key == name}
     for key, name in wanted.items():
         if key != name:
-            wanted[key] = unique(name, taken, separator="_")
+            wanted[key] = unique(name, taken.__contains__, "_")
             taken.add(wanted[key])
     return wanted
-
-
-def unique(name: str, taken: Container[str], separator: str = "") -> str:
-    candidate, count = name, 1
-    while candidate in taken:
-        count += 1
-        candidate = f"{name.rstrip('_')}{separator}{count}"
-    return candidate

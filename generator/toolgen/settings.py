@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from toolgen.findings import LEVELS, CannotRunError
-from toolgen.textfiles import read_text
+from toolgen.sources.textfiles import read_text
 
 # Spelt out, so that a build with nothing to do need not load the providers.
 PROVIDER_NAMES = (

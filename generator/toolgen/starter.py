@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from toolgen.emit.templates import render
-from toolgen.textfiles import read_text
+from toolgen.sources.textfiles import read_text
 
 NEXT_STEPS = """
 Next:

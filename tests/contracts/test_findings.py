@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support import ROOT, Project, contract, snapshot
 from toolgen.analysis import load_project
-from toolgen.contracts.documents import Document
+from toolgen.sources.documents import Document
 
 STRING = {"type": "string"}
 

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from tests.corpus.data import calls
-from tests.providers import rules
-from tests.providers.round_trip import assert_round_trip
+from tests.runtime.definitions import rules
+from tests.runtime.definitions.round_trip import assert_round_trip
 from tests.support import needs_corpus
+from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers import PROVIDERS
-from toolgen.runtime.providers.definitions import Definer, request_definitions
 
 pytestmark = [pytest.mark.full, needs_corpus]
 
@@ -27,11 +27,9 @@ def test_every_tool_passes_as_a_request_of_its_own(listed):
     """The files hold only as many strict tools as Anthropic's budget allows."""
     catalog = listed[1].CATALOG
     for name in catalog.entries:
-        definer = Definer(catalog.tool(name).contract)
+        writer = DefinitionWriter(catalog.tool(name).contract)
         for provider in ("anthropic", "bedrock"):
-            definitions = request_definitions(
-                [definer], PROVIDERS[provider], strict=True
-            )
+            definitions = PROVIDERS[provider].definitions([writer], strict=True)
             rules.check_request(provider, definitions)
             rules.check_definition(provider, *definitions)
 

@@ -2,7 +2,7 @@
 
 import copy
 
-from toolgen.runtime.keywords import walk
+from toolgen.runtime.schema.keywords import walk
 
 TYPES = ["string", "integer", "number", "boolean", "array", "object", "null"]
 SCALARS = ["", "a", "text", "Some text", "x" * 70, "name@example.com", "2030-01-31"]

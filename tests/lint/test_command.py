@@ -10,7 +10,7 @@ from tests.corpus.data import listed_tools
 from tests.lint.test_rules import TEXT, crowd, tool, without
 from tests.support import ROOT, needs_corpus
 from toolgen.lint import RULES, lint, similarity
-from toolgen.runtime.contract import Contract
+from toolgen.runtime.core.contract import Contract
 
 VAGUE = tool({"data": TEXT})
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from toolgen.building.disk import stale_findings, write_changes
 from toolgen.building.survey import Survey
-from toolgen.contracts.folder import no_contracts, under
 from toolgen.findings import CannotRunError, Finding, any_at, ordered
 from toolgen.settings import Settings
+from toolgen.sources.folder import no_contracts, under
 
 #: Told how many contracts are done, and of how many.
 Progress = Callable[[int, int], None]

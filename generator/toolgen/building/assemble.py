@@ -9,19 +9,19 @@ from toolgen.building.disk import Package
 from toolgen.building.manifest import Build, Manifest, Source, digest
 from toolgen.building.survey import Survey, tool_paths
 from toolgen.building.workers import Rendered, Renderer
-from toolgen.contracts.documents import Library
 from toolgen.contracts.links import check_links
 from toolgen.emit.definitions import is_offered, list_entry
 from toolgen.emit.models import SHARED_MODULE, ModelModule, render_models
 from toolgen.emit.package import layouts, package_files
 from toolgen.findings import Finding, any_at, ordered
-from toolgen.runtime.contract import Contract
+from toolgen.runtime.core.contract import Contract
+from toolgen.runtime.definitions.dialect import Cost
+from toolgen.runtime.definitions.writer import DefinitionWriter, within_budget
 from toolgen.runtime.providers import PROVIDERS
-from toolgen.runtime.providers.definitions import Definer, within_budget
-from toolgen.runtime.providers.dialect import Cost
 from toolgen.runtime.providers.provider import Provider
-from toolgen.runtime.tool import ToolData
+from toolgen.runtime.validation.tool import ToolData
 from toolgen.schema.shared import SharedClasses, load_shared
+from toolgen.sources.documents import SpecsFolder
 
 
 @dataclass
@@ -37,8 +37,8 @@ class _Tool:
 def assemble(
     survey: Survey, progress: Callable[[int, int], None]
 ) -> tuple[Package | None, list[Finding]]:
-    library = Library(survey.specs, survey.texts)
-    shared = load_shared(library, survey.shared_files)
+    folder = SpecsFolder(survey.specs, survey.texts)
+    shared = load_shared(folder, survey.shared_files)
     shared_names = digest(repr([*shared.names.items()]).encode())
     tools = [*_reused(survey, shared_names)]
     stale = sorted({*survey.contract_files} - {tool.file for tool in tools})
@@ -56,14 +56,14 @@ def assemble(
             loaded[rendered.file] = rendered.remains
 
     loaded |= {tool.file: tool.contract for tool in tools}
-    overall = shared.findings + check_links(dict(sorted(loaded.items())), library)
+    overall = shared.findings + check_links(dict(sorted(loaded.items())), folder)
     own = [finding for tool in tools for finding in tool.source.findings]
     if any_at(overall + refusals):
         return None, overall + refusals + own
 
     tools.sort(key=lambda tool: tool.contract.callable_name)
     for name in survey.settings.providers:
-        overall += _fit_request(PROVIDERS[name], tools, library)
+        overall += _fit_request(PROVIDERS[name], tools, folder)
     inputs = {
         name: survey.input_hash(name)
         for name in sorted({*survey.shared_files, *shared.dependencies})
@@ -112,7 +112,7 @@ def _reused(survey: Survey, shared_names: str) -> Iterator[_Tool]:
 
 
 def _fit_request(
-    provider: Provider, tools: list[_Tool], library: Library
+    provider: Provider, tools: list[_Tool], folder: SpecsFolder
 ) -> list[Finding]:
     """Make strict the tools that the provider's budget has room for, and name the rest."""
     offered = [tool for tool in tools if is_offered(tool.contract)]
@@ -120,7 +120,7 @@ def _fit_request(
     if provider.max_tools and len(offered) > provider.max_tools:
         message = f"{provider.name} takes {provider.max_tools} tools a request, and there are {len(offered)}"
         hint = "Send a selection, with `Toolbox(..., only=[...])`."
-        document = library.document(offered[provider.max_tools].file)
+        document = folder.document(offered[provider.max_tools].file)
         findings.append(document.finding((), "request-limit", message, hint, "warning"))
     if not (provider.strict and provider.strict.budget):
         return findings
@@ -131,7 +131,7 @@ def _fit_request(
     admitted = within_budget(costs, provider.strict.budget)
     for file, tool in able.items():
         if (strict := file in admitted) != (provider.name in tool.source.strict):
-            entry = list_entry(Definer(tool.contract), provider, strict)
+            entry = list_entry(DefinitionWriter(tool.contract), provider, strict)
             tool.fragments[f"{provider.name}.strict"] = entry.encode()
             tool.source = tool.source._replace(
                 strict=sorted({*tool.source.strict} ^ {provider.name})
@@ -148,7 +148,7 @@ def _fit_request(
             "A toolbox with `only=[...]` spends the budget on the tools that it holds."
         )
         findings.append(
-            library.document(left_out[0].file).finding(
+            folder.document(left_out[0].file).finding(
                 (), "not-strict", message, hint, "info"
             )
         )

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from toolgen.building.manifest import UNKNOWN, Manifest
 from toolgen.building.survey import Survey
-from toolgen.contracts.folder import MANIFEST
 from toolgen.findings import Finding, file_error
+from toolgen.sources.folder import MANIFEST
 
 
 class Package(NamedTuple):

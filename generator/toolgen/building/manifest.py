@@ -9,8 +9,8 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from toolgen.contracts.folder import MANIFEST
 from toolgen.findings import Finding
+from toolgen.sources.folder import MANIFEST
 
 #: The hash of a file that a build was about to write when it was interrupted.
 UNKNOWN = "?"

@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from toolgen.building.manifest import Source, digest, read_manifest
-from toolgen.contracts.folder import is_shared, read_source, spec_files
 from toolgen.findings import FindingError
 from toolgen.settings import Settings
+from toolgen.sources.folder import is_shared, read_source, spec_files
 
 #: The libraries whose version can change the generated text.
 _FORMATTERS = ("black", "datamodel-code-generator")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import watchfiles
 
-from toolgen.contracts.folder import SUFFIXES
 from toolgen.emit.models import ModelModule, render_models
 from toolgen.findings import CannotRunError
 from toolgen.schema.shapes import Record
 from toolgen.settings import nearest_pyproject
+from toolgen.sources.folder import SUFFIXES
 
 #: Editors save in several steps. A pause this long, in milliseconds, ends a save.
 _QUIET = 10

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from toolgen.analysis import analyse
-from toolgen.contracts.documents import Library, Reporter
 from toolgen.emit.models import render_models
 from toolgen.emit.tool_files import render_tool
 from toolgen.findings import Finding
-from toolgen.runtime.contract import Contract
+from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.providers import PROVIDERS
 from toolgen.schema.shapes import RecordKey
+from toolgen.sources.documents import Reporter, SpecsFolder
 
 #: datamodel-code-generator is fastest at about this many tools a call.
 _BATCH = 25
@@ -43,7 +43,7 @@ class Renderer:
         shared: Mapping[RecordKey, str],
         providers: Sequence[str],
     ) -> None:
-        self._library = Library(specs, texts)
+        self._folder = SpecsFolder(specs, texts)
         self._shared = shared
         self._providers = providers
 
@@ -69,7 +69,7 @@ class Renderer:
         providers = [PROVIDERS[name] for name in self._providers]
         results, models = [], []
         for file in files:
-            report = Reporter(self._library, file)
+            report = Reporter(self._folder, file)
             result = Rendered(file, report.findings, report.dependencies)
             if tool := analyse(report, self._shared):
                 texts, module, fragments, result.costs = render_tool(
@@ -80,7 +80,7 @@ class Renderer:
                 models.append(module)
             else:
                 result.remains = report.contract or report.tool
-            self._library.forget(file)
+            self._folder.forget(file)
             results.append(result)
         sound = [result for result in results if result.module]
         for result, text in zip(sound, render_models(models), strict=True):

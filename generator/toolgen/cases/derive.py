@@ -6,14 +6,15 @@ from typing import Any, TypeAlias
 
 from toolgen.cases.patterns import matching_strings
 from toolgen.cases.probes import Probe, Repeated, listed_probes, probes, type_probes
-from toolgen.cases.samples import Sampler, item_site
-from toolgen.contracts.documents import Origin, Reporter
+from toolgen.cases.samples import Sampler, item_view
 from toolgen.contracts.load import Spec
-from toolgen.runtime.jsontext import MAX_DEPTH, Path, UnreadableError, identity, pointer
-from toolgen.runtime.keywords import Node, walk
-from toolgen.runtime.normalize import Walk, normalize_arguments
-from toolgen.runtime.rejection import MESSAGES
-from toolgen.runtime.sites import Site
+from toolgen.runtime.core.jsontext import MAX_DEPTH, UnreadableError, identity
+from toolgen.runtime.core.paths import Path, pointer
+from toolgen.runtime.core.rejection import MESSAGES
+from toolgen.runtime.schema.keywords import Node, walk
+from toolgen.runtime.schema.view import SchemaView
+from toolgen.runtime.validation.normalize import Walk, normalize_arguments
+from toolgen.sources.documents import Origin, Reporter
 
 Case: TypeAlias = dict[str, Any]
 #: Puts a value in its place within a whole call. There may be several ways to try.
@@ -167,49 +168,49 @@ class _Deriver:
             self.cases.append({"name": name, "arguments": call, **expected})
 
     def _explore(
-        self, site: Site, embed: _Embed, path: Path, whole: bool = True
+        self, view: SchemaView, embed: _Embed, path: Path, whole: bool = True
     ) -> None:
         """`whole` is false for a branch, whose type is the union's affair."""
         parts = [
             p
-            for p in site.parts
+            for p in view.parts
             if id(p) not in self._in_tests and self._spec.input.origin(p)
         ]
-        key = (frozenset(map(id, parts)), whole, site.is_union and site.settled)
+        key = (frozenset(map(id, parts)), whole, view.is_union and view.settled)
         if (
             not parts
-            or not site.types
+            or not view.types
             or key in self._explored
             or len(path) >= MAX_DEPTH
         ):
             return
         self._explored.add(key)
         if whole and path:
-            for probe in type_probes(site, parts[0]):
+            for probe in type_probes(view, parts[0]):
                 self._try(probe, embed, path)
-            if "null" in site.types and site.types - {"null"} and site.is_valid(None):
+            if "null" in view.types and view.types - {"null"} and view.is_valid(None):
                 self._try(Probe(parts[0], "type", "is null", None, [None]), embed, path)
-        if site.values is not None and site.forks:
-            for probe in listed_probes(site, parts[0], "enum"):
+        if view.values is not None and view.forks:
+            for probe in listed_probes(view, parts[0], "enum"):
                 self._try(probe, embed, path)
             return
-        if not site.is_union:
+        if not view.is_union:
             for part in parts:
-                for probe in probes(site, part, self._sampler):
+                for probe in probes(view, part, self._sampler):
                     self._try(probe, embed, path)
-            if "object" in site.types and site.values is None:
-                self._explore_object(site, parts, embed, path)
-            if "array" in site.types and site.values is None:
-                self._explore_array(site, embed, path)
+            if "object" in view.types and view.values is None:
+                self._explore_object(view, parts, embed, path)
+            if "array" in view.types and view.values is None:
+                self._explore_array(view, embed, path)
         # Each choice is met once, not once for each way the others can go.
-        forks = site.forks[:1] if site.is_union else site.forks
+        forks = view.forks[:1] if view.is_union else view.forks
         fresh = [fork for fork in forks if fork.id not in self._explored]
         self._explored.update(fork.id for fork in fresh)
         for fork in fresh:
             for option in fork.options:
-                self._explore_branch(site.narrowed(fork, option), embed, path)
+                self._explore_branch(view.narrowed(fork, option), embed, path)
 
-    def _explore_branch(self, branch: Site, embed: _Embed, path: Path) -> None:
+    def _explore_branch(self, branch: SchemaView, embed: _Embed, path: Path) -> None:
         for value in self._sampler.first(branch):
             for call in embed(value):
                 if (
@@ -226,11 +227,11 @@ class _Deriver:
         self._explore(branch, embed, path, whole=False)
 
     def _explore_object(
-        self, site: Site, parts: list[Node], embed: _Embed, path: Path
+        self, view: SchemaView, parts: list[Node], embed: _Embed, path: Path
     ) -> None:
         sampler = self._sampler
         valid = (
-            value for value in sampler.valid(site, "object") if isinstance(value, dict)
+            value for value in sampler.valid(view, "object") if isinstance(value, dict)
         )
         bases = [*islice(valid, _CONTEXTS)]
         for part in parts:
@@ -245,7 +246,7 @@ class _Deriver:
                     embed,
                     path,
                 )
-        if not site.others.types:
+        if not view.others.types:
             extended = ({**base, _UNKNOWN_KEY: 1} for base in bases)
             self._try(
                 Probe(
@@ -259,32 +260,32 @@ class _Deriver:
                 embed,
                 path,
             )
-        children = dict(site.properties)
+        children = dict(view.properties)
         for key in (
             text
-            for pattern in site.patterns
+            for pattern in view.patterns
             for text in islice(matching_strings(pattern), 1)
         ):
-            children.setdefault(key, site.child(key))
-        if site.others.parts and site.others.types:
+            children.setdefault(key, view.child(key))
+        if view.others.parts and view.others.types:
             named = (
-                key for base in sampler.objects(site, len(children) + 1) for key in base
+                key for base in sampler.objects(view, len(children) + 1) for key in base
             )
-            children |= {key: site.others for key in named if not site.knows(key)}
+            children |= {key: view.others for key in named if not view.knows(key)}
         for key, child in children.items():
 
             def embed_member(value: Any, key: str = key) -> Iterator[Any]:
                 for base in bases:
-                    yield from embed(sampler.completed(site, {**base, key: value}, key))
+                    yield from embed(sampler.completed(view, {**base, key: value}, key))
 
             inner = _limited(embed_member)
-            if child.parts and key in site.required and "null" not in child.named_types:
+            if child.parts and key in view.required and "null" not in child.named_types:
                 self._try(
                     Probe(child.parts[0], "type", "is null", "wrong_type", [None]),
                     inner,
                     (*path, key),
                 )
-            elif child.parts and child.types and key not in site.required:
+            elif child.parts and child.types and key not in view.required:
                 self._try(
                     Probe(
                         child.parts[0], "type", "is given", None, sampler.valid(child)
@@ -294,13 +295,13 @@ class _Deriver:
                 )
             self._explore(child, inner, (*path, key))
 
-    def _explore_array(self, site: Site, embed: _Embed, path: Path) -> None:
-        least = int(max(site.all("minItems"), default=0))
-        for index in range(len(site.prefix) + 1):
-            bases = [*self._sampler.arrays(site, max(least, index + 1))]
+    def _explore_array(self, view: SchemaView, embed: _Embed, path: Path) -> None:
+        least = int(max(view.all("minItems"), default=0))
+        for index in range(len(view.prefix) + 1):
+            bases = [*self._sampler.arrays(view, max(least, index + 1))]
             bases += [
                 v
-                for v in self._sampler.shown(site)
+                for v in self._sampler.shown(view)
                 if isinstance(v, list) and v[index:]
             ]
 
@@ -310,7 +311,7 @@ class _Deriver:
                 for base in bases:
                     yield from embed([*base[:index], value, *base[index + 1 :]])
 
-            self._explore(item_site(site, index), _limited(embed_item), (*path, index))
+            self._explore(item_view(view, index), _limited(embed_item), (*path, index))
 
 
 def _itself(call: Any) -> Iterator[Any]:

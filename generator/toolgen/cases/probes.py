@@ -1,4 +1,4 @@
-"""For each clause of a site, values that should just keep it and just break it."""
+"""For each clause of a view, values that should just keep it and just break it."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from toolgen.cases.patterns import matching_strings
 from toolgen.cases.samples import Sampler, around, strings
-from toolgen.runtime.jsontypes import type_name
-from toolgen.runtime.keywords import CONSTRAINTS, Node
-from toolgen.runtime.problems import CODES
-from toolgen.runtime.sites import Site
+from toolgen.runtime.schema.jsontypes import type_name
+from toolgen.runtime.schema.keywords import CONSTRAINTS, Node
+from toolgen.runtime.schema.view import SchemaView
+from toolgen.runtime.validation.hints import CODES
 
 #: Longer strings and lists are stored as one unit and a count.
 _LITERAL_SIZE = 100
@@ -43,22 +43,22 @@ class Probe(NamedTuple):
     key: str | None = None
 
 
-def probes(site: Site, part: Node, sampler: Sampler) -> Iterator[Probe]:
-    """The probes for the keywords of `part`, one of the site's parts."""
+def probes(view: SchemaView, part: Node, sampler: Sampler) -> Iterator[Probe]:
+    """The probes for the keywords of `part`, one of the view's parts."""
     for keyword in part.keys() & {"enum", "const"}:
-        yield from listed_probes(site, part, keyword)
-    if site.values is not None:
+        yield from listed_probes(view, part, keyword)
+    if view.values is not None:
         return
     for kind in ("string", "number", "array", "object"):
-        if site.types & ({"integer", "number"} if kind == "number" else {kind}):
+        if view.types & ({"integer", "number"} if kind == "number" else {kind}):
             for keyword in CONSTRAINTS[kind]:
                 if keyword in part:
-                    yield from _constraint(site, part, keyword, sampler)
-    if "not" in part and site.types:
+                    yield from _constraint(view, part, keyword, sampler)
+    if "not" in part and view.types:
         others = (
-            s for k in site.parts if k is not part for s in [k] if "$ref" not in k
+            s for k in view.parts if k is not part for s in [k] if "$ref" not in k
         )
-        inside = site.schema.site(
+        inside = view.schema.view(
             [part["not"], *others, {k: v for k, v in part.items() if k != "not"}]
         )
         yield Probe(
@@ -70,18 +70,18 @@ def probes(site: Site, part: Node, sampler: Sampler) -> Iterator[Probe]:
         )
 
 
-def type_probes(site: Site, part: Node) -> Iterator[Probe]:
+def type_probes(view: SchemaView, part: Node) -> Iterator[Probe]:
     wrong = [
-        value for value in _OF_EACH_TYPE if type_name(value) not in site.named_types
+        value for value in _OF_EACH_TYPE if type_name(value) not in view.named_types
     ]
     if wrong:
         yield Probe(part, "type", "has the wrong type", "wrong_type", wrong)
     if (
-        "integer" in site.named_types
-        and "number" not in site.named_types
-        and site.values is None
+        "integer" in view.named_types
+        and "number" not in view.named_types
+        and view.values is None
     ):
-        inside = [*site.all("minimum"), *site.all("exclusiveMinimum"), 0]
+        inside = [*view.all("minimum"), *view.all("exclusiveMinimum"), 0]
         yield Probe(
             part,
             "integer",
@@ -91,8 +91,8 @@ def type_probes(site: Site, part: Node) -> Iterator[Probe]:
         )
 
 
-def listed_probes(site: Site, part: Node, keyword: str) -> Iterator[Probe]:
-    values = site.values or []
+def listed_probes(view: SchemaView, part: Node, keyword: str) -> Iterator[Probe]:
+    values = view.values or []
     for value in values if len(values) <= _LITERAL_SIZE else (values[0], values[-1]):
         if len(values) > 1:
             yield Probe(part, keyword, f"is {value!r}"[:60], None, [value])
@@ -107,24 +107,24 @@ def listed_probes(site: Site, part: Node, keyword: str) -> Iterator[Probe]:
         None,
     ]
     outside = [
-        v for v in outside if type_name(v) in site.named_types and not site.is_valid(v)
+        v for v in outside if type_name(v) in view.named_types and not view.is_valid(v)
     ]
     if outside:
         yield Probe(part, keyword, "is not a listed value", "not_in_enum", outside)
 
 
 def _constraint(
-    site: Site, part: Node, keyword: str, sampler: Sampler
+    view: SchemaView, part: Node, keyword: str, sampler: Sampler
 ) -> Iterator[Probe]:
     value, code = part[keyword], CODES.get(keyword, "constraint_failed")
     if keyword in _BOUNDS:
         inside, outside = _BOUNDS[keyword]
         nearest = chain(
-            around(site, value, inside), around(site, value, inside or -outside)
+            around(view, value, inside), around(view, value, inside or -outside)
         )
         yield Probe(part, keyword, f"is at its {keyword}", None, nearest)
         beyond = chain(
-            around(site, value, outside), around(site, value, outside or -inside)
+            around(view, value, outside), around(view, value, outside or -inside)
         )
         yield Probe(part, keyword, f"is past its {keyword}", code, beyond)
     elif keyword[:3] in ("min", "max"):
@@ -134,7 +134,7 @@ def _constraint(
             keyword,
             f"is at its {keyword}",
             None,
-            _sized(site, kind, size, sampler),
+            _sized(view, kind, size, sampler),
         )
         size += 1 if keyword.startswith("max") else -1
         if size >= 0:
@@ -143,14 +143,14 @@ def _constraint(
                 keyword,
                 f"is past its {keyword}",
                 code,
-                _sized(site, kind, size, sampler),
+                _sized(view, kind, size, sampler),
             )
     elif keyword == "dependentRequired":
         for by, key in ((by, key) for by, keys in value.items() for key in keys):
             present = (
-                sampler.completed(site, {**base, by: member})
-                for base in sampler.objects(site)
-                for member in sampler.first(site.child(by))
+                sampler.completed(view, {**base, by: member})
+                for base in sampler.objects(view)
+                for member in sampler.first(view.child(by))
             )
             lacking = [
                 {k: v for k, v in members.items() if k != key} for members in present
@@ -169,49 +169,49 @@ def _constraint(
             keyword,
             f"breaks its {keyword}",
             code,
-            _breaking(site, keyword, sampler),
+            _breaking(view, keyword, sampler),
         )
 
 
-def _sized(site: Site, kind: str, size: int, sampler: Sampler) -> Iterator[Any]:
+def _sized(view: SchemaView, kind: str, size: int, sampler: Sampler) -> Iterator[Any]:
     if _LITERAL_SIZE < size <= _LARGEST_REPEAT and kind != "object":
-        units = strings(site, 1) if kind == "string" else sampler.arrays(site, 1)
+        units = strings(view, 1) if kind == "string" else sampler.arrays(view, 1)
         yield from (Repeated(unit, size) for unit in units)
     if kind == "string":
-        yield from (text for text in strings(site, size) if len(text) == size)
+        yield from (text for text in strings(view, size) if len(text) == size)
     elif kind == "array":
-        yield from sampler.arrays(site, size)
+        yield from sampler.arrays(view, size)
     else:
         yield from (
-            members for members in sampler.objects(site, size) if len(members) == size
+            members for members in sampler.objects(view, size) if len(members) == size
         )
 
 
-def _breaking(site: Site, keyword: str, sampler: Sampler) -> Iterator[Any]:
-    least = int(max([*site.all("minLength"), *site.all("minItems")], default=0))
+def _breaking(view: SchemaView, keyword: str, sampler: Sampler) -> Iterator[Any]:
+    least = int(max([*view.all("minLength"), *view.all("minItems")], default=0))
     if keyword in ("pattern", "format"):
         valid = [
-            text for text in sampler.valid(site, "string") if isinstance(text, str)
+            text for text in sampler.valid(view, "string") if isinstance(text, str)
         ][:1]
         for text in valid:
             yield from (f"{text[:-1]}(", f"({text[1:]}", "(" * len(text), text.upper())
         yield from (filler * min(max(least, 1), _LITERAL_SIZE) for filler in "( a0\n{")
-        yield from ["", *(t for p in site.all("pattern") for t in matching_strings(p))]
+        yield from ["", *(t for p in view.all("pattern") for t in matching_strings(p))]
     elif keyword == "multipleOf":
-        for number in [n for n in sampler.valid(site) if type(n) in (int, float)][:2]:
-            step = site.first("multipleOf")
+        for number in [n for n in sampler.valid(view) if type(n) in (int, float)][:2]:
+            step = view.first("multipleOf")
             yield from (number + 1, number - 1)
             if max(abs(number), step) < 2**52:
                 yield from (number + step / 2, number - step / 2)
     elif keyword == "uniqueItems":
         yield from (
-            [*items, items[0]] for items in sampler.arrays(site, max(least - 1, 1))
+            [*items, items[0]] for items in sampler.arrays(view, max(least - 1, 1))
         )
     elif keyword == "contains":
         yield from (
-            [item] * least for item in (*sampler.first(site.items), *_OF_EACH_TYPE)
+            [item] * least for item in (*sampler.first(view.items), *_OF_EACH_TYPE)
         )
     elif keyword == "propertyNames":
-        for base in sampler.objects(site):
-            for member in sampler.first(site.others):
+        for base in sampler.objects(view):
+            for member in sampler.first(view.others):
                 yield from ({**base, key: member} for key in ("(", "", "a" * 300, "a"))

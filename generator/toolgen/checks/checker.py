@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from toolgen.checks import library
+from toolgen.checks import functions
 from toolgen.checks.kinds import (
     BOOL,
     NONE,
@@ -21,14 +21,14 @@ from toolgen.checks.kinds import (
     union,
 )
 from toolgen.checks.narrowing import Facts, facts_from
-from toolgen.runtime.jsontext import compact
-from toolgen.runtime.phrases import names, shortlist, suggestion
-from toolgen.runtime.values import EXTRAS
+from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.core.wording import names, shortlist, suggestion
+from toolgen.runtime.validation.values import EXTRAS
 from toolgen.schema.shapes import ANY, Record, Shape
 
 _SUBSET = (
     "A check may use fields, indexing, literals, comparisons, + - * / // %, and, or, "
-    f"not, in, is None, conditional and generator expressions, and {names(library.FUNCTIONS)}."
+    f"not, in, is None, conditional and generator expressions, and {names(functions.FUNCTIONS)}."
 )
 _JSON_WORDS = {"null": "None", "true": "True", "false": "False"}
 
@@ -70,7 +70,7 @@ class Checker:
         if isinstance(node.value, str | int):
             return Shape(literals=(node.value,))
         if node.value is None or isinstance(node.value, float):
-            return NONE if node.value is None else library.FLOAT
+            return NONE if node.value is None else functions.FLOAT
         raise _outside(node)
 
     def _name(self, node: ast.Name, facts: Facts) -> Shape:
@@ -101,7 +101,7 @@ class Checker:
                 f.key for r in owner.records for f in r.fields if f.name == node.attr
             )
             return shapes[0] if len(shapes) == 1 else union(shapes)
-        known = [library.ATTRIBUTES.get(kind, {}) for kind in kinds(owner)]
+        known = [functions.ATTRIBUTES.get(kind, {}) for kind in kinds(owner)]
         if known and all(node.attr in attributes for attributes in known):
             return known[0][node.attr]
         text = ast.unparse(node.value)
@@ -164,10 +164,10 @@ class Checker:
         return Shape(operand.scalars, literals, anything=operand.anything)
 
     def _binop(self, node: ast.BinOp, facts: Facts) -> Shape:
-        if not isinstance(node.op, library.OPERATORS):
+        if not isinstance(node.op, functions.OPERATORS):
             raise _outside(node)
         left, right = self._used(node.left, facts), self._used(node.right, facts)
-        if result := library.arithmetic(left, node.op, right):
+        if result := functions.arithmetic(left, node.op, right):
             return result
         message = (
             f"`{ast.unparse(node)}` combines {in_words(left)} with {in_words(right)}"
@@ -230,7 +230,7 @@ class Checker:
                 _require_overlap(member, shape, option, self.shapes[option])
         else:
             _require_overlap(
-                container, library.element_of(held), member, self.check(member, facts)
+                container, functions.element_of(held), member, self.check(member, facts)
             )
 
     def _generatorexp(
@@ -240,13 +240,13 @@ class Checker:
             target = clause.target
             if not isinstance(target, ast.Name) or clause.is_async:
                 raise _outside(node)
-            if target.id in (*facts, *library.FUNCTIONS, "UNSET", "bool", "to_json"):
+            if target.id in (*facts, *functions.FUNCTIONS, "UNSET", "bool", "to_json"):
                 raise CheckError(
                     f"`{target.id}` already has a meaning",
                     "Name the variable otherwise.",
                 )
             facts = facts | {
-                target.id: library.element_of(self._used(clause.iter, facts))
+                target.id: functions.element_of(self._used(clause.iter, facts))
             }
             for condition in clause.ifs:
                 self.check(condition, facts)
@@ -259,38 +259,38 @@ class Checker:
         function = node.func
         if isinstance(function, ast.Attribute) and not node.keywords:
             return self._method(node, function, facts)
-        if not (isinstance(function, ast.Name) and function.id in library.FUNCTIONS):
+        if not (isinstance(function, ast.Name) and function.id in functions.FUNCTIONS):
             raise _outside(node)
         arguments = [self._used(argument, facts) for argument in node.args]
         if function.id == "timedelta":
             arguments += [self._used(keyword.value, facts) for keyword in node.keywords]
             units = {keyword.arg for keyword in node.keywords}
             if (
-                not units <= {*library.TIMEDELTA_UNITS}
+                not units <= {*functions.TIMEDELTA_UNITS}
                 or not kinds(union(arguments)) <= NUMBERS
             ):
                 raise CheckError(
                     "`timedelta` takes numbers",
-                    f"Name them {names(library.TIMEDELTA_UNITS)}.",
+                    f"Name them {names(functions.TIMEDELTA_UNITS)}.",
                 )
-            return library.TIMEDELTA
+            return functions.TIMEDELTA
         if (
             function.id in ("min", "max")
             and len(arguments) == 1
             and [k.arg for k in node.keywords] == ["default"]
         ):
             fallback = self.check(node.keywords[0].value, facts)
-            return union([library.call_result(function.id, arguments), fallback])
+            return union([functions.call_result(function.id, arguments), fallback])
         if node.keywords or (
             function.id == "len" and ast.GeneratorExp in map(type, node.args)
         ):
             raise _outside(node)
-        return library.call_result(function.id, arguments)
+        return functions.call_result(function.id, arguments)
 
     def _method(self, node: ast.Call, method: ast.Attribute, facts: Facts) -> Shape:
         owner = self._used(method.value, facts)
         kind, *others = kinds(owner) or {"str"}
-        offered = {} if others else library.METHODS.get(kind, {})
+        offered = {} if others else functions.METHODS.get(kind, {})
         if method.attr not in offered:
             message = (
                 f"{in_words(owner)} has no method `{method.attr}` that a check may call"

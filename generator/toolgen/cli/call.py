@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from toolgen.findings import CannotRunError
-from toolgen.runtime.loading import LoadError, load_conversation
-from toolgen.textfiles import read_text
+from toolgen.runtime.calls.loading import LoadError, load_conversation
+from toolgen.sources.textfiles import read_text
 
 
 @click.command("call")

@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from toolgen.cli.output import SPECS, format_option, say, show
-from toolgen.contracts.folder import spec_files
 from toolgen.diff import diff
 from toolgen.diff.changelog import changelog
 from toolgen.diff.changes import KINDS
 from toolgen.diff.git import folder_at
 from toolgen.findings import Finding, any_at, counted
 from toolgen.settings import load_settings
+from toolgen.sources.folder import spec_files
 
 
 @click.command("diff")

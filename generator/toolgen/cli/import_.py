@@ -4,10 +4,10 @@ from pathlib import Path
 import click
 
 from toolgen.cli.output import format_option, progress_bar, say, show
-from toolgen.contracts.documents import Document
-from toolgen.contracts.folder import read_source
 from toolgen.findings import FindingError, any_at, counted, ordered
 from toolgen.importing import ImportResult, import_tools
+from toolgen.sources.documents import Document
+from toolgen.sources.folder import read_source
 
 _MAX_SOURCE_BYTES = 100_000_000
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

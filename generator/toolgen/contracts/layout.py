@@ -5,12 +5,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from toolgen.contracts.documents import Origin, Reporter
-from toolgen.runtime.jsontext import Path, split_pointer
-from toolgen.runtime.normalize import AS_SENT, Walk
-from toolgen.runtime.problems import missing, unknown
-from toolgen.runtime.rejection import Problem
-from toolgen.runtime.sites import Schema, Site
+from toolgen.runtime.core.paths import Path, split_pointer
+from toolgen.runtime.core.rejection import Problem
+from toolgen.runtime.schema.view import Schema, SchemaView
+from toolgen.runtime.validation.hints import missing, unknown
+from toolgen.runtime.validation.normalize import AS_SENT, Walk
+from toolgen.sources.documents import Origin, Reporter
 
 
 def format_schema_text() -> str:
@@ -47,16 +47,16 @@ def check_layout(raw: Any, report: Reporter) -> dict[str, Any]:
     ]
     sound = {}
     for key, value in raw.items():
-        site = root.properties.get(key)
-        if site is None:
+        view = root.properties.get(key)
+        if view is None:
             problems.append(unknown(root, key, raw, ()))
-        elif site.is_valid(value):
+        elif view.is_valid(value):
             sound[key] = value
-        elif isinstance(value, list) and site.types == {"array"}:
+        elif isinstance(value, list) and view.types == {"array"}:
             for index, item in enumerate(value):
-                problems += _problems(site.items, item, (key, index))
+                problems += _problems(view.items, item, (key, index))
         else:
-            problems += _problems(site, value, (key,))
+            problems += _problems(view, value, (key,))
     for problem in problems:
         steps: list[str | int] = [*split_pointer(problem.path)]
         if len(steps) > 1 and isinstance(raw[str(steps[0])], list):
@@ -65,9 +65,9 @@ def check_layout(raw: Any, report: Reporter) -> dict[str, Any]:
     return sound
 
 
-def _problems(site: Site, value: Any, path: Path) -> list[Problem]:
+def _problems(view: SchemaView, value: Any, path: Path) -> list[Problem]:
     return (
-        [] if site.is_valid(value) else Walk(AS_SENT).over(site, value, path).problems
+        [] if view.is_valid(value) else Walk(AS_SENT).over(view, value, path).problems
     )
 
 

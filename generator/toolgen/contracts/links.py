@@ -9,13 +9,13 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from toolgen import names
-from toolgen.contracts.documents import Library
-from toolgen.contracts.load import site_at
+from toolgen.contracts.load import view_at
 from toolgen.findings import Finding
-from toolgen.runtime.contract import Contract, Precondition
-from toolgen.runtime.jsontext import Path
-from toolgen.runtime.phrases import suggestion
-from toolgen.runtime.sites import Schema, Site
+from toolgen.runtime.core.contract import Contract, Precondition
+from toolgen.runtime.core.paths import Path
+from toolgen.runtime.core.wording import suggestion
+from toolgen.runtime.schema.view import Schema, SchemaView
+from toolgen.sources.documents import SpecsFolder
 
 
 class _Fault(NamedTuple):
@@ -27,7 +27,7 @@ class _Fault(NamedTuple):
 
 
 def check_links(
-    loaded: Mapping[str, Contract | str | None], library: Library
+    loaded: Mapping[str, Contract | str | None], folder: SpecsFolder
 ) -> list[Finding]:
     """`loaded` has each file's contract, or else its tool's name if that could be read."""
     contracts = {
@@ -49,7 +49,7 @@ def check_links(
         *_cycles(contracts),
     ]
     return [
-        library.document(file).finding(
+        folder.document(file).finding(
             path, rule, message, hint, tool=contracts[file].callable_name
         )
         for file, path, rule, message, hint in faults
@@ -157,12 +157,12 @@ def _mismatches(
 ) -> Iterator[tuple[str, str, str]]:
     for argument, field in rule.match.items():
         reached = [
-            site_at(Schema(v.output_schema).root, field)
+            view_at(Schema(v.output_schema).root, field)
             for v in versions
             if v.output_schema
         ]
-        results = [site for site in reached if isinstance(site, Site)]
-        wanted = site_at(Schema(contract.input_schema).root, argument)
+        results = [view for view in reached if isinstance(view, SchemaView)]
+        wanted = view_at(Schema(contract.input_schema).root, argument)
         if not results:
             hint = (
                 str(reached[-1])
@@ -170,7 +170,7 @@ def _mismatches(
                 else f"Give `{rule.after}` an `output_schema`."
             )
             yield argument, f"the result of `{rule.after}` has no field `{field}`", hint
-        elif isinstance(wanted, Site) and not any(
+        elif isinstance(wanted, SchemaView) and not any(
             wanted.types & r.types - {"null"} for r in results
         ):
             message = (

@@ -6,19 +6,20 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from toolgen.contracts.documents import Origin, Reporter
-from toolgen.contracts.folder import SCHEMA_KEYS
 from toolgen.contracts.layout import check_layout
 from toolgen.findings import FindingError
-from toolgen.runtime.contract import Contract
-from toolgen.runtime.fieldpaths import EACH, steps_of
-from toolgen.runtime.jsontext import UnreadableError, encode, parse, pointer
-from toolgen.runtime.normalize import normalize, normalize_arguments
-from toolgen.runtime.phrases import suggestion
-from toolgen.runtime.rejection import MESSAGES, STAGE_TWO_CODES
-from toolgen.runtime.sites import Site
+from toolgen.runtime.core.contract import Contract
+from toolgen.runtime.core.jsontext import UnreadableError, encode
+from toolgen.runtime.core.paths import EACH, pointer, steps_of
+from toolgen.runtime.core.rejection import MESSAGES, STAGE_TWO_CODES
+from toolgen.runtime.core.wording import suggestion
+from toolgen.runtime.schema.view import SchemaView
+from toolgen.runtime.validation.normalize import normalize, normalize_arguments
+from toolgen.runtime.validation.parsing import parse
 from toolgen.schema.defaults import check_defaults
 from toolgen.schema.flatten import Flat, flatten
+from toolgen.sources.documents import Origin, Reporter
+from toolgen.sources.folder import SCHEMA_KEYS
 
 #: The shortest limit among the providers.
 MAX_NAME_LENGTH = 64
@@ -53,7 +54,7 @@ def load_spec(report: Reporter) -> Spec | None:
     their findings. It is fit for use only if no error was reported.
     """
     try:
-        raw = check_layout(report.library.document(report.file).value, report)
+        raw = check_layout(report.folder.document(report.file).value, report)
     except FindingError as error:
         report.include(error.finding)
         return None
@@ -131,7 +132,7 @@ def _contract(raw: dict[str, Any], arguments: Flat, result: Flat | None) -> Cont
     return msgspec.structs.replace(contract, fingerprint=digest[:12])
 
 
-def _matched_pointer(match: dict[str, str], root: Site) -> str:
+def _matched_pointer(match: dict[str, str], root: SchemaView) -> str:
     if len(match) != 1:
         return ""
     steps = steps_of(next(iter(match)), root.possible_properties)
@@ -187,7 +188,7 @@ def _check_examples(spec: Spec, report: Reporter) -> None:
 def _check_matched_arguments(spec: Spec, report: Reporter) -> None:
     for index, rule in enumerate(spec.contract.preconditions):
         for path in rule.match:
-            reached = site_at(spec.input.schema.root, path)
+            reached = view_at(spec.input.schema.root, path)
             if isinstance(reached, str):
                 origin = spec.at("preconditions", index, "match", path)
                 report.add(
@@ -195,16 +196,14 @@ def _check_matched_arguments(spec: Spec, report: Reporter) -> None:
                 )
 
 
-def site_at(root: Site, path: str) -> Site | str:
+def view_at(root: SchemaView, path: str) -> SchemaView | str:
     """What a `match` path reaches, or else a hint on how to mend the path."""
-    site = root
-    for step in steps_of(path, root.possible_properties):
-        if step == EACH and "array" in site.types:
-            site = site.any_item
-        elif step in site.possible_properties:
-            site = site.possible_properties[step]
-        elif site.types - {"null"} == {"array"}:
+    reached = root
+    for holder, step in root.follow(steps_of(path, root.possible_properties)):
+        if step in holder.declared_keys or (step == EACH and "array" in holder.types):
+            reached = holder.member(step)
+        elif holder.types - {"null"} == {"array"}:
             return "Cross a list with `[]`, as in `orders[].id`."
         else:
-            return suggestion(step, [*site.possible_properties])
-    return site
+            return suggestion(step, [*holder.declared_keys])
+    return reached

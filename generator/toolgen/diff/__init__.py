@@ -5,8 +5,6 @@ from datetime import date
 from pathlib import Path
 
 from toolgen.analysis import Project, load_project
-from toolgen.contracts.documents import Library
-from toolgen.contracts.folder import under
 from toolgen.contracts.load import Spec
 from toolgen.diff import changes, clauses
 from toolgen.diff.arguments import argument_changes
@@ -15,10 +13,12 @@ from toolgen.diff.inclusion import compare
 from toolgen.diff.results import result_changes
 from toolgen.diff.sides import Baseline, despite_stale_examples, load_baseline
 from toolgen.findings import Finding, ordered
-from toolgen.runtime.contract import Deprecation
+from toolgen.runtime.core.contract import Deprecation
 from toolgen.runtime.providers import PROVIDERS
 from toolgen.runtime.providers.provider import Provider
 from toolgen.settings import Settings
+from toolgen.sources.documents import SpecsFolder
+from toolgen.sources.folder import under
 
 
 def diff(
@@ -84,12 +84,12 @@ class _Review:
                 found = () if spec.file in self._old.errors else [self._addition(spec)]
             elif old.contract.fingerprint != spec.contract.fingerprint:
                 found = tool_changes(old, spec, self._providers, self._today)
-            yield from (self._finding(c, spec, self._new.library) for c in found)
+            yield from (self._finding(c, spec, self._new.folder) for c in found)
 
     def of_lost_tools(self, unreadable: set[str]) -> Iterator[Finding]:
         for name, spec in self._old.specs.items():
             if name not in self._new.specs and spec.file not in unreadable:
-                yield self._finding(self._removal(spec), spec, self._old.library)
+                yield self._finding(self._removal(spec), spec, self._old.folder)
         kind = changes.UNREADABLE_BASELINE
         for file, error in self._old.errors.items():
             message = f"the old `{file}` cannot be compared: {error.message}"
@@ -121,7 +121,7 @@ class _Review:
             )
         return Change(kind, spec.at("name"), message)
 
-    def _finding(self, change: Change, spec: Spec, library: Library) -> Finding:
+    def _finding(self, change: Change, spec: Spec, folder: SpecsFolder) -> Finding:
         kind, origin, message, example = change
         tool, version = (
             spec.contract.callable_name,
@@ -131,6 +131,6 @@ class _Review:
             f"publish the change as a new version beside it (`version: {version}`)"
         )
         hint = kind.hint.format(tool=tool, new_version=new_version)
-        document = library.document(origin.file)
+        document = folder.document(origin.file)
         found = document.finding(origin.path, kind.id, message, hint, kind.level, tool)
         return found._replace(example=example)

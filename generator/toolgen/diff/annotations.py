@@ -7,8 +7,8 @@ from toolgen.diff.changes import Change
 from toolgen.diff.containment import spelling
 from toolgen.diff.narration import Narrator
 from toolgen.diff.places import Comparison, Place
-from toolgen.runtime.jsontext import compact
-from toolgen.runtime.sites import Site
+from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.schema.view import SchemaView
 
 
 def default_changes(comparison: Comparison, narrator: Narrator) -> Iterator[Change]:
@@ -30,15 +30,15 @@ def default_changes(comparison: Comparison, narrator: Narrator) -> Iterator[Chan
                 yield Change(changes.DEFAULT_CHANGED, origin, message)
 
 
-def _default(site: Site, key: str) -> str:
-    return compact(site.defaults[key]) if key in site.defaults else "unset"
+def _default(view: SchemaView, key: str) -> str:
+    return compact(view.defaults[key]) if key in view.defaults else "unset"
 
 
-def _when_absent(site: Site, key: str) -> str:
-    if key in site.defaults:
-        return spelling(site.defaults[key])
+def _when_absent(view: SchemaView, key: str) -> str:
+    if key in view.defaults:
+        return spelling(view.defaults[key])
     # An absent field is None in Python, unless null is a value of its own.
-    return "unset" if "null" in site.child(key).types else "null"
+    return "unset" if "null" in view.child(key).types else "null"
 
 
 def wording_changes(comparison: Comparison, narrator: Narrator) -> Iterator[Change]:
@@ -54,8 +54,8 @@ def _is_on_both_sides(place: Place) -> bool:
     return len({*place.declared}) == 1 and bool(place.narrow.types and place.wide.types)
 
 
-def _words(site: Site, keyword: str) -> set[str]:
+def _words(view: SchemaView, keyword: str) -> set[str]:
     """Also those of the branches that are not compared as places of their own."""
-    branches = [s for s in site.conditional if not s.types & {"object", "array"}]
-    said = (value for s in (site, *branches) for value in s.all(keyword))
+    branches = [s for s in view.conditional if not s.types & {"object", "array"}]
+    said = (value for s in (view, *branches) for value in s.all(keyword))
     return {" ".join(str(value).split()) for value in said}

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from toolgen.contracts.documents import Origin
 from toolgen.contracts.load import Spec
 from toolgen.diff import changes
 from toolgen.diff.annotations import default_changes, wording_changes
@@ -14,8 +13,9 @@ from toolgen.diff.narration import Narrator
 from toolgen.diff.places import Comparison, Gap, Place
 from toolgen.diff.trial import Trial
 from toolgen.diff.witnesses import Witnesses
-from toolgen.runtime.jsontext import compact
-from toolgen.runtime.sites import Site
+from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.schema.view import SchemaView
+from toolgen.sources.documents import Origin
 
 
 def argument_changes(old: Spec, new: Spec, comparison: Comparison) -> Iterator[Change]:
@@ -110,16 +110,16 @@ class _Search:
         )
 
 
-def _keys_choose_branch(site: Site) -> bool:
+def _keys_choose_branch(view: SchemaView) -> bool:
     """Whether more than a type or a tag decides which branch an object takes."""
-    objects = site.alternatives("object")
-    return any(leaf.forks for leaf in objects) or (len(objects) > 1 and not site.tag)
+    objects = view.alternatives("object")
+    return any(leaf.forks for leaf in objects) or (len(objects) > 1 and not view.tag)
 
 
 def _is_read_differently(place: Place) -> bool:
     """Repairs go by types, listed strings, and whether a key is declared."""
     old, new = (
-        (site.types, [leaf.values for leaf in site.alternatives("string")])
-        for site in (place.narrow, place.wide)
+        (view.types, [leaf.values for leaf in view.alternatives("string")])
+        for view in (place.narrow, place.wide)
     )
     return old != new or place.declared == (True, False)

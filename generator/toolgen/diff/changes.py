@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from toolgen.contracts.documents import Origin
 from toolgen.findings import Level
+from toolgen.sources.documents import Origin
 
 
 class Kind(NamedTuple):

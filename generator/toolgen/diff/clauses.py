@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from toolgen.contracts.documents import Origin
 from toolgen.contracts.load import Spec
 from toolgen.diff import changes
 from toolgen.diff.changes import Change
-from toolgen.runtime.contract import DeclaredError, Deprecation, Precondition
-from toolgen.runtime.providers.definitions import Definer
+from toolgen.runtime.core.contract import DeclaredError, Deprecation, Precondition
+from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
+from toolgen.sources.documents import Origin
 
 _READS_OTHERWISE = "now reads another field, or one of another Python type"
 
@@ -113,7 +113,9 @@ def deprecation_changes(old: Spec, new: Spec, today: date) -> Iterator[Change]:
 def strictness_changes(
     old: Spec, new: Spec, providers: Sequence[Provider]
 ) -> Iterator[Change]:
-    before, after = (Definer(spec.contract, spec.input.schema) for spec in (old, new))
+    before, after = (
+        DefinitionWriter(spec.contract, spec.input.schema) for spec in (old, new)
+    )
     lost = {
         provider.name: reason
         for provider in providers
@@ -169,5 +171,5 @@ def _parsed(check: str) -> ast.Expression:
 
 
 def _reads_otherwise(old: Spec, was: str | None, new: Spec, now: str | None) -> bool:
-    """A check compares dates by time and strings by letter, in the same words."""
+    """Whether the same text now means something else, as when a string became a date."""
     return old.check_reads.get(was or "") != new.check_reads.get(now or "")

@@ -6,8 +6,8 @@ from functools import lru_cache
 import jsonschema_rs
 from jsonschema_rs import canonical
 
-from toolgen.runtime.jsontext import compact
-from toolgen.runtime.keywords import Node
+from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.schema.keywords import Node
 
 
 def covers(wide: Node, narrow: Node) -> bool:

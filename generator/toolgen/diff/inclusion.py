@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from toolgen.cases.patterns import matching_strings
-from toolgen.cases.samples import item_site
+from toolgen.cases.samples import item_view
 from toolgen.diff.containment import covers, spelling
 from toolgen.diff.forms import (
     Form,
@@ -21,11 +21,11 @@ from toolgen.diff.forms import (
     written,
 )
 from toolgen.diff.places import Comparison, Gap, Place, Step
-from toolgen.names import unique
-from toolgen.runtime.jsontext import fresh_copy
-from toolgen.runtime.keywords import ANNOTATIONS, Node, walk
-from toolgen.runtime.normalize import normalize
-from toolgen.runtime.sites import Site
+from toolgen.runtime.core.jsontext import fresh_copy
+from toolgen.runtime.core.wording import unique
+from toolgen.runtime.schema.keywords import ANNOTATIONS, Node, walk
+from toolgen.runtime.schema.view import SchemaView
+from toolgen.runtime.validation.normalize import normalize
 from toolgen.schema.defaults import reachable
 
 _CONTAINERS = ("object", "array")
@@ -40,11 +40,13 @@ _COUNTING = frozenset(
 
 class _Member(NamedTuple):
     step: Step
-    narrow: Site
-    wide: Site
+    narrow: SchemaView
+    wide: SchemaView
 
 
-def compare(narrow: Site, wide: Site, *, extensible: bool = False) -> Comparison:
+def compare(
+    narrow: SchemaView, wide: SchemaView, *, extensible: bool = False
+) -> Comparison:
     """With `extensible`, a key that `wide` refuses only for being unknown is no gap."""
     return _Prover(extensible).prove(narrow, wide)
 
@@ -53,19 +55,19 @@ class _Prover:
     def __init__(self, extensible: bool) -> None:
         self._extensible = extensible
         #: None while a pair is being compared.
-        self._known: dict[tuple[Site, Site], Comparison | None] = {}
-        self._assumed: set[tuple[Site, Site]] = set()
+        self._known: dict[tuple[SchemaView, SchemaView], Comparison | None] = {}
+        self._assumed: set[tuple[SchemaView, SchemaView]] = set()
 
-    def prove(self, narrow: Site, wide: Site) -> Comparison:
+    def prove(self, narrow: SchemaView, wide: SchemaView) -> Comparison:
         while True:
-            result = self._sites(narrow, wide)
+            result = self._views(narrow, wide)
             failed = {pair: c for pair, c in self._known.items() if c and c.gaps}
             if result.gaps or self._assumed.isdisjoint(failed):
                 return result
             # The proof may rest on a false assumption. A failure never does, so keep those.
             self._known, self._assumed = {**failed}, set()
 
-    def _sites(self, narrow: Site, wide: Site) -> Comparison:
+    def _views(self, narrow: SchemaView, wide: SchemaView) -> Comparison:
         pair = narrow, wide
         if pair not in self._known:
             self._known[pair] = None
@@ -75,7 +77,7 @@ class _Prover:
             self._assumed.add(pair)
         return known or Comparison()
 
-    def _compare(self, narrow: Site, wide: Site) -> Comparison:
+    def _compare(self, narrow: SchemaView, wide: SchemaView) -> Comparison:
         result, here = Comparison(), Place(narrow, wide)
         if not narrow.types or text_of(narrow) == text_of(wide):
             return result
@@ -97,30 +99,32 @@ class _Prover:
                         result.add(Gap(here))
         return result
 
-    def _containers(self, narrow: Site, wide: Site, kind: str) -> Comparison:
+    def _containers(
+        self, narrow: SchemaView, wide: SchemaView, kind: str
+    ) -> Comparison:
         result = Comparison()
         ours, theirs = forms(narrow, kind), forms(wide, kind)
         for form in (part for whole in ours for part in _by_tag(whole, wide)):
             if form.merged and result.gaps:
                 break  # its gaps would repeat those of its branches
             alone = len(ours) == len(theirs) == 1
-            kin = [other for other in theirs if alone or are_kin(form.site, other.site)]
+            kin = [other for other in theirs if alone or are_kin(form.view, other.view)]
             if closest := self._closest(form, kin, kind):
                 result.include(closest, places=not form.merged)
             else:
-                result.add(Gap(Place(form.site, wide), lost_form=True))
+                result.add(Gap(Place(form.view, wide), lost_form=True))
         return result
 
     def _closest(self, form: Form, others: list[Form], kind: str) -> Comparison | None:
         """The comparison with a form that includes `form`, or else comes nearest."""
-        keys, clauses = form.site.properties.keys(), form.clauses(kind)
+        keys, clauses = form.view.properties.keys(), form.clauses(kind)
 
         def distance(other: Form) -> tuple[object, ...]:
             return (
                 other.merged != form.merged,
-                len(keys ^ other.site.properties.keys()),
+                len(keys ^ other.view.properties.keys()),
                 other.clauses(kind) != clauses,
-                other.site.heads[-1:] != form.site.heads[-1:],
+                other.view.heads[-1:] != form.view.heads[-1:],
             )
 
         tried = []
@@ -131,19 +135,19 @@ class _Prover:
         return min(tried, key=lambda attempt: len(attempt.gaps), default=None)
 
     def _forms(self, narrow: Form, wide: Form, kind: str) -> Comparison:
-        result, here = Comparison(), Place(narrow.site, wide.site)
+        result, here = Comparison(), Place(narrow.view, wide.view)
         result.note(here)
         members = _properties if kind == "object" else _items
-        for step, ours, theirs in members(narrow.site, wide.site):
+        for step, ours, theirs in members(narrow.view, wide.view):
             if self._extensible and step.is_unknown_key:
                 result.note(Place(ours, theirs, (step,)))
             else:
-                result.include(self._sites(ours, theirs), step)
+                result.include(self._views(ours, theirs), step)
         given = {
-            spelling(narrow.site.schema.standalone(c)) for c in narrow.clauses(kind)
+            spelling(narrow.view.schema.standalone(c)) for c in narrow.clauses(kind)
         }
         for clause in wide.clauses(kind):
-            whole = wide.site.schema.standalone(clause)
+            whole = wide.view.schema.standalone(clause)
             if spelling(whole) not in given and not covers(whole, _upper(narrow, kind)):
                 result.add(Gap(here, clause))
             elif _notices_new_defaults(whole, here):
@@ -151,7 +155,7 @@ class _Prover:
         return result
 
 
-def _scalars_fit(narrow: Site, wide: Site) -> bool:
+def _scalars_fit(narrow: SchemaView, wide: SchemaView) -> bool:
     if narrow.types <= {*_CONTAINERS}:
         return True
     # Our dates are narrower than the library's: they have no leap seconds or year 0.
@@ -162,32 +166,32 @@ def _scalars_fit(narrow: Site, wide: Site) -> bool:
 
 def _upper(form: Form, kind: str) -> Node:
     """A schema that accepts all that the form does, closed at its own level."""
-    site = form.site
-    if not site.closed_by_default:
+    view = form.view
+    if not view.closed_by_default:
         return form.as_written(kind)
     closing = {
-        "properties": dict.fromkeys(site.properties, True),
-        "patternProperties": dict.fromkeys(site.patterns, True),
+        "properties": dict.fromkeys(view.properties, True),
+        "patternProperties": dict.fromkeys(view.patterns, True),
         "additionalProperties": False,
     }
     return form._replace(guards=(*form.guards, closing)).as_written(kind)
 
 
-def _by_tag(form: Form, wide: Site) -> list[Form]:
+def _by_tag(form: Form, wide: SchemaView) -> list[Form]:
     """The form split by the tag of `wide`, whose branches may share it between them."""
-    site, tag = form.site, wide.tag
-    values = site.child(tag.key).values if tag and tag.key in site.required else None
+    view, tag = form.view, wide.tag
+    values = view.child(tag.key).values if tag and tag.key in view.required else None
     if not tag or not values or len(values) == 1:
         return [form]
     pinned = ({"properties": {tag.key: {"const": value}}} for value in values)
     return [
-        form._replace(site=site.schema.site([*site.heads, pin], site.settled))
+        form._replace(view=view.schema.view([*view.heads, pin], view.settled))
         for pin in pinned
-        if site.declares_properties  # or else the pin would close the object
+        if view.declares_properties  # or else the pin would close the object
     ] or [form]
 
 
-def _properties(narrow: Site, wide: Site) -> Iterator[_Member]:
+def _properties(narrow: SchemaView, wide: SchemaView) -> Iterator[_Member]:
     names = [*dict.fromkeys([*narrow.properties, *wide.properties])]
     for key in names:
         ours, theirs = (
@@ -200,27 +204,27 @@ def _properties(narrow: Site, wide: Site) -> Iterator[_Member]:
             apart = our in wide.patterns if their is None else their in narrow.patterns
             if our == their or not apart:
                 keys = matching_strings(our or their or "other")
-                key = unique(next(keys, "other"), names)
+                key = unique(next(keys, "other"), names.__contains__)
                 step = Step(narrow, wide, key, stands_for_many=True)
                 yield _Member(step, _unnamed(narrow, our), _unnamed(wide, their))
 
 
-def _unnamed(site: Site, pattern: str | None) -> Site:
+def _unnamed(view: SchemaView, pattern: str | None) -> SchemaView:
     if pattern is None:
-        return site.others
-    return site.schema.site(
+        return view.others
+    return view.schema.view(
         part.get("patternProperties", {}).get(
             pattern, part.get("additionalProperties", True)
         )
-        for part in site.parts
+        for part in view.parts
     )
 
 
-def _items(narrow: Site, wide: Site) -> Iterator[_Member]:
+def _items(narrow: SchemaView, wide: SchemaView) -> Iterator[_Member]:
     rest = max(len(narrow.prefix), len(wide.prefix))
     for index in range(int(min([rest + 1, *narrow.all("maxItems")]))):
         step = Step(narrow, wide, index, stands_for_many=index == rest)
-        yield _Member(step, item_site(narrow, index), item_site(wide, index))
+        yield _Member(step, item_view(narrow, index), item_view(wide, index))
 
 
 def _notices_new_defaults(clause: Node, place: Place) -> bool:
@@ -234,8 +238,8 @@ def _notices_new_defaults(clause: Node, place: Place) -> bool:
     return bool(fresh) and any(_notices(node, fresh) for _, node in walk(clause))
 
 
-def _defaulted_keys(site: Site) -> Counter[str]:
-    holders = (s for inner in reachable(site) for s in (inner, *inner.conditional))
+def _defaulted_keys(view: SchemaView) -> Counter[str]:
+    holders = (s for inner in reachable(view) for s in (inner, *inner.conditional))
     return Counter(key for holder in holders for key in holder.defaults)
 
 
@@ -250,10 +254,10 @@ def _notices(node: Node, keys: Iterable[str]) -> bool:
     )
 
 
-def _bare(site: Site) -> tuple[str, bool]:
-    """The site's text without the words that are only for readers."""
-    schema = fresh_copy(written(site))
+def _bare(view: SchemaView) -> tuple[str, bool]:
+    """The view's text without the words that are only for readers."""
+    schema = fresh_copy(written(view))
     for _, node in walk(schema):
         for keyword in ANNOTATIONS - {"default"}:
             node.pop(keyword, None)
-    return spelling(schema), site.schema.closed
+    return spelling(schema), view.schema.closed

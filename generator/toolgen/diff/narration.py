@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from toolgen.contracts.documents import Origin
 from toolgen.diff.places import Gap, Place
-from toolgen.runtime.jsontext import compact
-from toolgen.runtime.keywords import CONSTRAINTS
-from toolgen.runtime.phrases import expectation, shortlist
-from toolgen.runtime.sites import Site
+from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.core.wording import shortlist
+from toolgen.runtime.schema.keywords import CONSTRAINTS
+from toolgen.runtime.schema.phrases import expectation
+from toolgen.runtime.schema.view import SchemaView
 from toolgen.schema.flatten import Flat
+from toolgen.sources.documents import Origin
 
 _KEYWORDS = (
     *("type", "enum", "const"),
@@ -23,8 +24,8 @@ class Narrator:
     flat: Flat
     old_is_narrow: bool
 
-    def sides(self, place: Place) -> tuple[Site, Site]:
-        """The old site and the new."""
+    def sides(self, place: Place) -> tuple[SchemaView, SchemaView]:
+        """The old view and the new."""
         pair = place.narrow, place.wide
         return pair if self.old_is_narrow else (pair[1], pair[0])
 

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from toolgen.runtime.keywords import Node
-from toolgen.runtime.sites import Site
+from toolgen.runtime.schema.keywords import Node
+from toolgen.runtime.schema.view import SchemaView
 
 
 class Step(NamedTuple):
     """From an object or array, as each side sees it, to one of its members."""
 
-    narrow: Site
-    wide: Site
+    narrow: SchemaView
+    wide: SchemaView
     key: str | int
     #: The key is one example of those that have no schema of their own.
     stands_for_many: bool = False
@@ -26,8 +26,8 @@ class Step(NamedTuple):
 class Place(NamedTuple):
     """One value, as seen by the side that should accept less and by the other."""
 
-    narrow: Site
-    wide: Site
+    narrow: SchemaView
+    wide: SchemaView
     steps: tuple[Step, ...] = ()
 
     def below(self, step: Step | None) -> "Place":
@@ -68,7 +68,7 @@ class Gap(NamedTuple):
     place: Place
     #: The demand that was not proven, if it is one among those on an object or array.
     clause: Node | None = None
-    #: The narrow site is a branch for which the wide side has no counterpart.
+    #: The narrow view is a branch for which the wide side has no counterpart.
     lost_form: bool = False
 
     @property

@@ -11,8 +11,8 @@ from toolgen.diff.inclusion import compare
 from toolgen.diff.narration import Narrator
 from toolgen.diff.places import Gap
 from toolgen.diff.witnesses import Witnesses
-from toolgen.runtime.normalize import normalize
-from toolgen.runtime.sites import Site
+from toolgen.runtime.schema.view import SchemaView
+from toolgen.runtime.validation.normalize import normalize
 from toolgen.schema.flatten import Flat
 
 
@@ -53,7 +53,7 @@ def _schema_changes(tool: str, old: Flat, new: Flat) -> Iterator[Change]:
     yield from wording_changes(comparison, forward)
 
 
-def _surprises(result: Any, before: Site, after: Site) -> bool:
+def _surprises(result: Any, before: SchemaView, after: SchemaView) -> bool:
     """Whether `result` can now be returned, and is more than an old one extended."""
     return not normalize(after, result).problems and any(
         problem.code != "unknown_argument"

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toolgen.analysis import Project, analyse
-from toolgen.contracts.documents import Library, Reporter
-from toolgen.contracts.folder import is_shared, read_source, spec_files
 from toolgen.contracts.load import Spec
 from toolgen.findings import Finding, FindingError
+from toolgen.sources.documents import Reporter, SpecsFolder
+from toolgen.sources.folder import is_shared, read_source, spec_files
 
 
 class Baseline(NamedTuple):
-    library: Library
+    folder: SpecsFolder
     #: By the name that the model calls. An untouched tool is the new side's very spec.
     specs: dict[str, Spec]
     #: The first error of each contract that cannot be compared.
@@ -27,9 +27,9 @@ def despite_stale_examples(project: Project) -> tuple[Project, set[str]]:
     """
     specs, unreadable = dict(project.specs), set()
     loaded = {spec.file for spec in specs.values()}
-    for file in spec_files(project.library.root):
+    for file in spec_files(project.folder.root):
         if file not in loaded and not is_shared(file):
-            if spec := _comparable(Reporter(project.library, file)):
+            if spec := _comparable(Reporter(project.folder, file)):
                 specs.setdefault(spec.contract.callable_name, spec)
             else:
                 unreadable.add(file)
@@ -38,9 +38,9 @@ def despite_stale_examples(project: Project) -> tuple[Project, set[str]]:
 
 def load_baseline(root: Path, current: Project) -> Baseline:
     """Only what differs from `current` is parsed, so untouched tools cost a read."""
-    baseline = Baseline(Library(root), {}, {})
+    baseline = Baseline(SpecsFolder(root), {}, {})
     files = spec_files(root)
-    untouched = {name for name in files if _same_text(name, root, current.library.root)}
+    untouched = {name for name in files if _same_text(name, root, current.folder.root)}
     reusable = {
         spec.file: spec
         for spec in current.specs.values()
@@ -49,7 +49,7 @@ def load_baseline(root: Path, current: Project) -> Baseline:
     for file in files:
         if is_shared(file):
             continue
-        report = Reporter(baseline.library, file)
+        report = Reporter(baseline.folder, file)
         if spec := reusable.get(file) or _comparable(report):
             baseline.specs[spec.contract.callable_name] = spec
         else:

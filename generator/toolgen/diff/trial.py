@@ -12,9 +12,10 @@ from typing import Any, Literal
 
 from toolgen.building import build
 from toolgen.contracts.load import Spec
-from toolgen.runtime.contract import Contract
-from toolgen.runtime.jsontext import UnreadableError, encode, parse
-from toolgen.runtime.normalize import normalize_arguments
+from toolgen.runtime.core.contract import Contract
+from toolgen.runtime.core.jsontext import UnreadableError, encode
+from toolgen.runtime.validation.normalize import normalize_arguments
+from toolgen.runtime.validation.parsing import parse
 from toolgen.settings import Settings
 
 _PACKAGE = "_toolgen_trial"

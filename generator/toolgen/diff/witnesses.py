@@ -11,10 +11,10 @@ from toolgen.cases.samples import Sampler, around, strings
 from toolgen.diff.containment import difference
 from toolgen.diff.forms import written
 from toolgen.diff.places import Gap, Place, Step
-from toolgen.runtime.jsontext import MAX_BYTES, compact
-from toolgen.runtime.keywords import CONSTRAINTS
-from toolgen.runtime.phrases import kinds_of
-from toolgen.runtime.sites import Schema, Site
+from toolgen.runtime.core.jsontext import MAX_BYTES, compact
+from toolgen.runtime.schema.keywords import CONSTRAINTS
+from toolgen.runtime.schema.phrases import kinds_of
+from toolgen.runtime.schema.view import Schema, SchemaView
 
 #: How many values are tried at a gap, and in how many surroundings at each level.
 _VALUES = 12
@@ -32,7 +32,7 @@ _ODD_VALUES = (0.5, -1, 0, 10**9, -(10**9), "", [None], {"other": None})
 
 
 class Witnesses:
-    def __init__(self, root: Site, examples: Iterable[Any] = ()) -> None:
+    def __init__(self, root: SchemaView, examples: Iterable[Any] = ()) -> None:
         """`root` is the narrow side's, and `examples` are values that it accepts."""
         self._sampler = Sampler()
         for example in examples:
@@ -42,7 +42,7 @@ class Witnesses:
 
     def of_gap(self, gap: Gap) -> Iterator[Any]:
         narrow, wide, steps = gap.place
-        demand = wide.schema.site([gap.clause]) if gap.clause else wide
+        demand = wide.schema.view([gap.clause]) if gap.clause else wide
         refused = (
             value
             for value in self._values(narrow, demand)
@@ -61,7 +61,7 @@ class Witnesses:
     def needing_repair(self, place: Place) -> Iterator[Any]:
         """Values in which what stands at `place` is right, but spelt another way."""
         right = place.narrow.values or self._samples(place.narrow)
-        for value in _distinct([*chain(*map(_respelt, right)), None]):
+        for value in _distinct([*chain(*map(_other_spellings, right)), None]):
             if place.steps and not place.narrow.is_valid(value):
                 yield from self._embedded(value, place.steps, valid=False)
 
@@ -79,7 +79,7 @@ class Witnesses:
                 value = members | dict.fromkeys(keys)
                 yield from islice(self._embedded(value, place.steps, valid=False), 2)
 
-    def _values(self, narrow: Site, demand: Site) -> Iterator[Any]:
+    def _values(self, narrow: SchemaView, demand: SchemaView) -> Iterator[Any]:
         """The most telling come first: those just past a bound."""
         if narrow.values is not None:
             yield from narrow.values
@@ -103,19 +103,19 @@ class Witnesses:
                 "a" * (int(n) + 1) for n in leaf.all("maxLength") if n < MAX_BYTES
             )
 
-    def _find_samples(self, site: Site) -> list[Any]:
+    def _find_samples(self, view: SchemaView) -> list[Any]:
         samples = (
             islice(self._sampler.valid(leaf, kind), _SAMPLES)
-            for kind in kinds_of(site)
-            for leaf in site.alternatives(kind)
+            for kind in kinds_of(view)
+            for leaf in view.alternatives(kind)
         )
         return [*_distinct(chain(*samples))]
 
-    def _at_bounds(self, site: Site, bounded: Site) -> Iterator[Any]:
-        """Values shaped by `site` that just keep or just break a clause of `bounded`."""
-        leaves = [leaf for kind in kinds_of(site) for leaf in site.alternatives(kind)]
+    def _at_bounds(self, view: SchemaView, bounded: SchemaView) -> Iterator[Any]:
+        """Values shaped by `view` that just keep or just break a clause of `bounded`."""
+        leaves = [leaf for kind in kinds_of(view) for leaf in view.alternatives(kind)]
         parts = [part for s in (bounded, *bounded.conditional) for part in s.parts]
-        if site is not bounded:  # its other keywords may refer to its own `$defs`
+        if view is not bounded:  # its other keywords may refer to its own `$defs`
             parts = [{k: part[k] for k in part if k in _BOUNDS} for part in parts]
         for leaf, part in product(dict.fromkeys(leaves), parts):
             for probe in probes(leaf, part, self._sampler):
@@ -123,38 +123,40 @@ class Witnesses:
                     is_long = isinstance(value, Repeated)
                     yield value.unit * value.times if is_long else value
 
-    def _find_objects(self, site: Site) -> list[dict[str, Any]]:
+    def _find_objects(self, view: SchemaView) -> list[dict[str, Any]]:
         """Valid ones first. The others may become so with the value put into them."""
-        if "object" not in site.types:
+        if "object" not in view.types:
             return []
         sampler = self._sampler
         found = self._filled_out(
-            site, chain(sampler.shown(site), sampler.objects(site))
+            view, chain(sampler.shown(view), sampler.objects(view))
         )
-        if site.is_union or not any(map(site.is_valid, found)):
+        if view.is_union or not any(map(view.is_valid, found)):
             # With its choices open again, the sampler can satisfy each of them.
-            undecided = sampler.valid(site.schema.site(site.heads), "object")
-            found += self._filled_out(site, islice(undecided, _VALUES))
-        return sorted(_distinct(found), key=lambda value: not site.is_valid(value))
+            undecided = sampler.valid(view.schema.view(view.heads), "object")
+            found += self._filled_out(view, islice(undecided, _VALUES))
+        return sorted(_distinct(found), key=lambda value: not view.is_valid(value))
 
-    def _filled_out(self, site: Site, values: Iterable[Any]) -> list[dict[str, Any]]:
+    def _filled_out(
+        self, view: SchemaView, values: Iterable[Any]
+    ) -> list[dict[str, Any]]:
         """The objects among `values`, then those with one more key, and with every key."""
         bases = [value for value in _distinct(values) if isinstance(value, dict)]
         members = [
             (key, member)
-            for key, child in site.possible_properties.items()
+            for key, child in view.possible_properties.items()
             for member in self._samples(child)[:_SAMPLES]
         ]
         extras = [*({key: member} for key, member in members), dict(members[::-1])]
         return bases + [
-            self._sampler.completed(site, base | extra)
+            self._sampler.completed(view, base | extra)
             for base, extra in product(bases[:_SURROUNDINGS], extras)
         ]
 
-    def _arrays(self, site: Site) -> Iterator[list[Any]]:
+    def _arrays(self, view: SchemaView) -> Iterator[list[Any]]:
         for length in _LENGTHS:
-            yield from self._sampler.arrays(site, length)
-        for item in chain(self._samples(site.items), self._objects(site.items)):
+            yield from self._sampler.arrays(view, length)
+        for item in chain(self._samples(view.items), self._objects(view.items)):
             yield from ([item], [item, item])
 
     def _embedded(
@@ -174,34 +176,34 @@ class Witnesses:
         yield from islice(wholes, 2 * _SURROUNDINGS)
 
     def _holding(self, value: Any, step: Step) -> Iterator[Any]:
-        site, key, sampler = step.narrow, step.key, self._sampler
+        view, key, sampler = step.narrow, step.key, self._sampler
         if isinstance(key, str):
-            rules = site.all("propertyNames") if step.stands_for_many else []
-            allowed = site.schema.site(rules)
+            rules = view.all("propertyNames") if step.stands_for_many else []
+            allowed = view.schema.view(rules)
             names = [key] if allowed.is_valid(key) else sampler.valid(allowed, "string")
-            for members, name in product(self._objects(site), names):
+            for members, name in product(self._objects(view), names):
                 yield members | {name: value}
-                yield sampler.completed(site, members | {name: value})
+                yield sampler.completed(view, members | {name: value})
             return
-        length = int(max([key + 1, *site.all("minItems")]))
+        length = int(max([key + 1, *view.all("minItems")]))
         if length == 1:
             yield [value]
-        for items in chain(sampler.arrays(site, length), sampler.shown(site)):
+        for items in chain(sampler.arrays(view, length), sampler.shown(view)):
             if isinstance(items, list):
                 yield [*items[:key], value, *items[key + 1 :]]
                 yield [*items, value]
 
 
-def _strings(site: Site) -> Iterator[str]:
+def _strings(view: SchemaView) -> Iterator[str]:
     """Other lengths and other characters, for telling two patterns apart."""
-    texts = [*strings(site), *(text for n in _LENGTHS for text in strings(site, n))]
+    texts = [*strings(view), *(text for n in _LENGTHS for text in strings(view, n))]
     yield from texts
-    for text in islice(filter(site.is_valid, dict.fromkeys(texts)), _SAMPLES):
+    for text in islice(filter(view.is_valid, dict.fromkeys(texts)), _SAMPLES):
         for index in range(min(len(text), 40) + 1):
             yield from (text[:index] + c + text[index + 1 :] for c in _CHARACTERS)
 
 
-def _respelt(value: Any) -> list[str]:
+def _other_spellings(value: Any) -> list[str]:
     text = value if isinstance(value, str) else compact(value)
     return [text, text.upper(), text.lower(), text.title(), text.title().swapcase()]
 

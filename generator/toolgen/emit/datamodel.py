@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from toolgen.emit.templates import template_folder
-from toolgen.runtime.keywords import Node
+from toolgen.runtime.schema.keywords import Node
 
 _PREAMBLE = re.compile(r"\A(?:(?:#|from |import ).*\n|\n)*")
 

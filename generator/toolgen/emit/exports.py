@@ -2,16 +2,16 @@
 
 #: By module.
 LAZY_EXPORTS = {
-    "_runtime.agent": ("AgentResult", "arun_agent", "run_agent"),
-    "_runtime.calllog": ("CallLog",),
-    "_runtime.context": ("Context",),
-    "_runtime.contract": ("ToolError",),
-    "_runtime.conversation": ("Conversation",),
-    "_runtime.outcome": ("Flag", "Outcome", "ToolCall"),
-    "_runtime.pending": ("Pending",),
-    "_runtime.stats": ("ToolStats",),
-    "_runtime.telemetry": ("OpenTelemetry",),
-    "_runtime.toolbox": ("ToolboxError",),
+    "_runtime.agent.loop": ("AgentResult", "arun_agent", "run_agent"),
+    "_runtime.observers.calllog": ("CallLog",),
+    "_runtime.calls.context": ("Context",),
+    "_runtime.core.contract": ("ToolError",),
+    "_runtime.calls.conversation": ("Conversation",),
+    "_runtime.calls.outcome": ("Flag", "Outcome", "ToolCall"),
+    "_runtime.calls.pending": ("Pending",),
+    "_runtime.calls.stats": ("ToolStats",),
+    "_runtime.observers.telemetry": ("OpenTelemetry",),
+    "_runtime.calls.toolbox": ("ToolboxError",),
     "stubs": ("Handlers",),
     "toolbox": ("Toolbox",),
 }

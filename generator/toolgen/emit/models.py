@@ -8,9 +8,9 @@ from toolgen.emit import python
 from toolgen.emit.datamodel import ClassSchema, generate_modules
 from toolgen.emit.templates import render
 from toolgen.names import ALIASED
-from toolgen.runtime.jsontext import identity
-from toolgen.runtime.keywords import Node
-from toolgen.runtime.values import EXTRAS, fits_msgspec
+from toolgen.runtime.core.jsontext import identity
+from toolgen.runtime.schema.keywords import Node
+from toolgen.runtime.validation.values import EXTRAS, fits_msgspec
 from toolgen.schema.shapes import Field, Presence, Record, Shape
 
 SHARED_MODULE = "_shared"
@@ -35,7 +35,7 @@ _HOMES = {
     **dict.fromkeys(("date", "datetime"), "datetime"),
     **dict.fromkeys(("UNSET", "UnsetType"), "msgspec"),
     "UUID": "uuid",
-    "Model": ".._runtime.values",
+    "Model": ".._runtime.validation.values",
 }
 
 

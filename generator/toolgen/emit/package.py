@@ -8,15 +8,14 @@ import msgspec
 import toolgen.runtime
 from toolgen import names
 from toolgen.emit import python
-from toolgen.emit.definitions import is_offered
 from toolgen.emit.exports import LAZY_EXPORTS
 from toolgen.emit.integrations import integration_files
 from toolgen.emit.models import SHARED_MODULE
 from toolgen.emit.stubs import declared_errors, render_errors
 from toolgen.emit.templates import render
-from toolgen.runtime.catalog import Entry
-from toolgen.runtime.contract import Contract
+from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.providers import PROVIDERS
+from toolgen.runtime.validation.catalog import Entry
 from toolgen.settings import Settings
 
 _RUNTIME = Path(toolgen.runtime.__file__).parent
@@ -131,7 +130,7 @@ def _entry(contract: Contract) -> Entry:
         if r.guard
     }
     return Entry(
-        names.module_name(tool), contract.name, guards, after, not is_offered(contract)
+        names.module_name(tool), contract.name, guards, after, contract.deprecated
     )
 
 

@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from toolgen.analysis import Analysis
 from toolgen.emit import markdown
 from toolgen.emit.templates import render
-from toolgen.runtime.contract import Precondition
-from toolgen.runtime.jsontext import compact
-from toolgen.runtime.phrases import expectation
-from toolgen.runtime.providers.definitions import Definer
-from toolgen.runtime.providers.dialect import Dialect
+from toolgen.runtime.core.contract import Precondition
+from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.definitions.dialect import Dialect
+from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
-from toolgen.runtime.sites import Site
+from toolgen.runtime.schema.phrases import expectation
+from toolgen.runtime.schema.view import SchemaView
 
 _Row = tuple[str, ...]
 
 
 def render_section(
-    tool: Analysis, definer: Definer, providers: Sequence[Provider]
+    tool: Analysis, writer: DefinitionWriter, providers: Sequence[Provider]
 ) -> str:
     contract, output = tool.contract, tool.spec.output
     text, code = markdown.inline, markdown.code
@@ -50,18 +50,18 @@ def render_section(
             )
             for e in contract.errors
         ],
-        enforcement=[*_enforcement(definer, providers)],
+        enforcement=[*_enforcement(writer, providers)],
     )
 
 
-def _fields(site: Site, prefix: str, seen: set[Site]) -> Iterator[_Row]:
+def _fields(view: SchemaView, prefix: str, seen: set[SchemaView]) -> Iterator[_Row]:
     """A row for each field at any depth. A type that recurs is listed once."""
-    for array in site.alternatives("array"):
+    for array in view.alternatives("array"):
         if array.items.parts and array.items not in seen:
             seen.add(array.items)
             yield from _fields(array.items, f"{prefix}[]", seen)
     for holder in (
-        site.alternatives("object") if prefix or not site.schema.is_call else [site]
+        view.alternatives("object") if prefix or not view.schema.is_call else [view]
     ):
         for key, child in holder.possible_properties.items():
             if child in seen:
@@ -82,19 +82,21 @@ def _enforced_by(rule: Precondition) -> str:
     return markdown.code(rule.check) if rule.check else "the application"
 
 
-def _enforcement(definer: Definer, providers: Sequence[Provider]) -> Iterator[_Row]:
+def _enforcement(
+    writer: DefinitionWriter, providers: Sequence[Provider]
+) -> Iterator[_Row]:
     by_dialect: dict[Dialect, list[str]] = defaultdict(list)
     for provider in providers:
         if provider.strict:
             by_dialect[provider.strict].append(provider.name)
     for dialect, sharing in by_dialect.items():
         label = f"{', '.join(sharing)} (strict)"
-        lowered = definer.lowered(dialect)
+        lowered = writer.lowered(dialect)
         if isinstance(lowered, str):
             yield label, f"nothing; it is sent plain, since {markdown.inline(lowered)}", "everything"
             continue
         local = [*_constraints(lowered.moved)]
-        local += ["preconditions"] if definer.contract.preconditions else []
+        local += ["preconditions"] if writer.contract.preconditions else []
         kept = ["types", "required and unknown keys", *_constraints(lowered.kept)]
         yield label, "; ".join(kept), "; ".join(local) or "nothing more"
     if providers:

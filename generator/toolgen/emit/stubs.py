@@ -6,7 +6,7 @@ from toolgen import names
 from toolgen.analysis import Analysis
 from toolgen.emit import python
 from toolgen.emit.templates import render
-from toolgen.runtime.contract import Contract, DeclaredError
+from toolgen.runtime.core.contract import Contract, DeclaredError
 
 
 def stub_fragments(tool: Analysis) -> dict[str, str]:

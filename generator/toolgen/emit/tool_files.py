@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from toolgen.analysis import Analysis
 from toolgen.cases.derive import derive_cases
-from toolgen.contracts.documents import Reporter
 from toolgen.emit.definitions import definition_fragments, report_plain_fallbacks
 from toolgen.emit.models import ModelModule
 from toolgen.emit.reference import render_section
 from toolgen.emit.stubs import stub_fragments
 from toolgen.emit.validators import render_data, render_validator
-from toolgen.runtime.jsontext import compact
-from toolgen.runtime.providers.definitions import Definer
+from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
 from toolgen.schema.shapes import Shape
+from toolgen.sources.documents import Reporter
 
 
 class ToolFiles(NamedTuple):
@@ -31,8 +31,8 @@ def render_tool(
     tool: Analysis, providers: Sequence[Provider], report: Reporter
 ) -> ToolFiles:
     name = tool.contract.callable_name
-    definer = Definer(tool.contract, tool.spec.input.schema)
-    report_plain_fallbacks(definer, providers, report)
+    writer = DefinitionWriter(tool.contract, tool.spec.input.schema)
+    report_plain_fallbacks(writer, providers, report)
     cases = ",\n".join(f"  {compact(case)}" for case in derive_cases(tool.spec, report))
     files = {
         f"validators/{tool.module}.py": render_validator(tool),
@@ -53,14 +53,14 @@ def render_tool(
         ModelModule(f"The types of `{name}`.", tool.records, aliases),
         {
             **stub_fragments(tool),
-            **definition_fragments(definer, providers),
-            "sections": render_section(tool, definer, providers),
+            **definition_fragments(writer, providers),
+            "sections": render_section(tool, writer, providers),
         },
         {
             provider.name: [*cost]
             for provider in providers
             if provider.strict
             and provider.strict.budget
-            and (cost := definer.strict_cost(provider))
+            and (cost := writer.strict_cost(provider))
         },
     )

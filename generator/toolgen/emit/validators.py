@@ -4,17 +4,17 @@ import msgspec
 
 from toolgen import names
 from toolgen.analysis import Analysis
-from toolgen.checks.library import FUNCTIONS
+from toolgen.checks.functions import FUNCTIONS
 from toolgen.emit import python
 from toolgen.emit.templates import render
-from toolgen.runtime.tool import ToolData
+from toolgen.runtime.validation.tool import ToolData
 from toolgen.schema.shapes import Shape
 from toolgen.schema.shortcuts import shortcut_for
 
 _CHECK_IMPORTS = {
     "timedelta": "datetime",
     "UNSET": "msgspec",
-    "to_json": ".._runtime.values",
+    "to_json": ".._runtime.validation.values",
 }
 
 
@@ -39,7 +39,8 @@ def render_data(tool: Analysis) -> str:
 def render_validator(tool: Analysis) -> str:
     contract = tool.contract
     imports = python.Imports()
-    imports.add(".._runtime.tool", "Tool")
+    imports.add(".._runtime.validation.tool", "Tool", "ToolData")
+    imports.add("..catalog", "json_beside")
     imports.add(
         f"..models.{tool.module}", *filter(None, (tool.args.name, tool.result_name))
     )

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 from toolgen import names
 from toolgen.analysis import analyse, load_project
-from toolgen.contracts.documents import Document, Library, Reporter
-from toolgen.contracts.folder import SCHEMA_KEYS, spec_files
 from toolgen.contracts.links import claimed_names
 from toolgen.contracts.load import MAX_NAME_LENGTH
 from toolgen.findings import Finding, Level, file_error
 from toolgen.importing.definitions import Definition, find_definitions
 from toolgen.importing.mends import hoist_references, mend, mend_root
 from toolgen.importing.yaml_writer import contract_text
-from toolgen.runtime.jsontext import Path as Steps
-from toolgen.runtime.jsontext import fresh_copy
+from toolgen.runtime.core.jsontext import fresh_copy
+from toolgen.runtime.core.paths import Path as Steps
+from toolgen.sources.documents import Document, Reporter, SpecsFolder
+from toolgen.sources.folder import SCHEMA_KEYS, spec_files
 
 
 class ImportResult(NamedTuple):
@@ -171,7 +171,7 @@ class _Import:
             text = contract_text(
                 contract, review_effect=self._definition.effect is None
             )
-            report = Reporter(Library(self._folder.root, {file: text}), file)
+            report = Reporter(SpecsFolder(self._folder.root, {file: text}), file)
             sound = analyse(report, {}) is not None
             # Last first, so that removing an item moves none that is yet to be mended.
             own = sorted(

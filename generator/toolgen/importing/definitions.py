@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolgen.runtime.jsontext import Path, fresh_copy
-from toolgen.runtime.keywords import subschemas
+from toolgen.runtime.core.jsontext import fresh_copy
+from toolgen.runtime.core.paths import Path
+from toolgen.runtime.schema.keywords import subschemas
 from toolgen.schema.vocabulary import COUNTS
 
 #: The keys under which a request, a listing or an envelope holds its tools.

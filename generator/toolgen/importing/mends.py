@@ -11,14 +11,14 @@ from operator import getitem
 from typing import Any
 from urllib.parse import unquote
 
-from toolgen.contracts.documents import Origin
 from toolgen.findings import Finding
-from toolgen.names import unique
-from toolgen.runtime.jsontext import Path, split_pointer
-from toolgen.runtime.jsontypes import ALL_TYPES
-from toolgen.runtime.keywords import ANNOTATIONS, CONSTRAINTS, DEFS, Node
+from toolgen.runtime.core.paths import Path, split_pointer
+from toolgen.runtime.core.wording import unique
+from toolgen.runtime.schema.jsontypes import ALL_TYPES
+from toolgen.runtime.schema.keywords import ANNOTATIONS, CONSTRAINTS, DEFS, Node
 from toolgen.schema.flatten import name_of, upgrade_bounds
 from toolgen.schema.vocabulary import COUNTS, Draft, flaw_in, meant_keyword
+from toolgen.sources.documents import Origin
 
 _TYPE_NAMES = {
     **{name: name for name in ALL_TYPES},
@@ -113,10 +113,9 @@ def hoist_references(schema: Any) -> None:
         with contextlib.suppress(LookupError, TypeError, ValueError):
             *_, holder, target = accumulate(steps, _member, initial=schema)
             if len(steps) > 2 or steps[0] not in ("$defs", "definitions"):
-                name = unique(
-                    name_of(Origin("", tuple(steps))), schema.setdefault("$defs", {})
-                )
-                schema["$defs"][name] = target
+                defs = schema.setdefault("$defs", {})
+                name = unique(name_of(Origin("", tuple(steps))), defs.__contains__)
+                defs[name] = target
                 users[ref].append({})
                 holder[int(steps[-1]) if isinstance(holder, list) else steps[-1]] = (
                     users[ref][-1]

@@ -11,8 +11,8 @@ import httpx2
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from toolgen.contracts.documents import Document
 from toolgen.findings import CannotRunError, printable
+from toolgen.sources.documents import Document
 
 #: What findings call the listing. The server's address may hold a secret.
 _LISTING = "tools-list.json"

@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from toolgen.contracts.yaml12 import plain_value
+from toolgen.sources.yaml12 import plain_value
 
 _REVIEW = (
     "  # Review: the source does not say. Use read or write if that is what it does."

@@ -1,16 +1,15 @@
 """A call that came through a framework, in the steps that approval divides it into."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-from ..runtime.conversation import Conversation
-from ..runtime.jsontext import fresh_copy
-from ..runtime.outcome import Outcome
-from ..runtime.pending import Pending
+from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.outcome import Outcome
+from ..runtime.calls.pending import Pending
+from ..runtime.calls.toolbox import BaseToolbox
+from ..runtime.core.jsontext import fresh_copy
 from ..runtime.providers import provider_named
-from ..runtime.providers.provider import Draft
-from ..runtime.toolbox import BaseToolbox
 
 #: The narrowest dialect: every provider takes its schemas and its property names.
 ANY_PROVIDER = "gemini"
@@ -29,14 +28,12 @@ class Offer(NamedTuple):
 
 
 def offers(box: BaseToolbox, dialect: str) -> Iterator[Offer]:
-    bare = replace(provider_named(dialect), envelope=Draft._asdict)
+    bare = provider_named(dialect)
     for binding in box.offered():
-        parts, contract = binding.definer.definition(bare), binding.contract
+        parts, contract = binding.writer.definition(bare), binding.contract
         # A copy, since frameworks rewrite schemas in place.
-        schema = fresh_copy(parts["schema"])
-        yield Offer(
-            contract.callable_name, parts["description"], schema, contract.effect
-        )
+        schema = fresh_copy(parts.schema)
+        yield Offer(contract.callable_name, parts.description, schema, contract.effect)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from ..runtime.conversation import Conversation
-from ..runtime.outcome import Outcome
-from ..runtime.toolbox import BaseToolbox
-from ..runtime.values import to_json
+from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.outcome import Outcome
+from ..runtime.calls.toolbox import BaseToolbox
+from ..runtime.validation.values import to_json
 
 _MAX_CONVERSATIONS = 10_000
 _RECEIPT = "toolgen"

@@ -15,10 +15,10 @@ from mcp.server.session import ServerSession
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.requests import Request
 
-from ..runtime.outcome import Outcome, ToolCall
+from ..runtime.calls.outcome import Outcome, ToolCall
+from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.providers import provider
 from ..runtime.providers.mcp import call_result
-from ..runtime.toolbox import BaseToolbox
 from ._calls import Call, Question
 
 _APPROVAL = "approval"
@@ -31,7 +31,7 @@ class Answerer:
     def __init__(self, box: BaseToolbox, *, host_approves: bool) -> None:
         self._host_approves = host_approves
         # The toolbox's own runtime: only that knows the classes of its results.
-        replies = import_module("._runtime.replies", box.catalog.package)
+        replies = import_module("._runtime.calls.replies", box.catalog.package)
         self._as_answer = replies.as_answer
         #: The tool and arguments that each unanswered question was about, by its token.
         self._asked: dict[str, tuple[str, str]] = {}
@@ -57,7 +57,7 @@ class Answerer:
             return self._question(call, checked)
         else:
             outcome = checked
-        sent = provider.Call(call.call_id, call.tool, call.arguments)
+        sent = provider.Request(call.call_id, call.tool, call.arguments)
         return call_result(self._as_answer(call.chat, sent, outcome))
 
     def _question(self, call: Call, arguments: Question) -> types.InputRequiredResult:

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
 from typing import Any
 
-from ..runtime.conversation import Conversation
-from ..runtime.toolbox import BaseToolbox
+from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.toolbox import BaseToolbox
 from . import importing_for
 from ._calls import Call
 from ._conversations import Conversations, with_context

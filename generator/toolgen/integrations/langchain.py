@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..runtime import failures
-from ..runtime.outcome import Outcome
-from ..runtime.toolbox import BaseToolbox
+from ..runtime.calls import endings
+from ..runtime.calls.outcome import Outcome
+from ..runtime.calls.toolbox import BaseToolbox
 from . import importing_for
 from ._calls import ANY_PROVIDER, Call, Offer, Question, offers
 from ._conversations import Conversations, recall, receipt
@@ -115,7 +115,7 @@ class _Step:
             binding = self._box.bind(outcome)
             reason = "it needs approval, and came with other calls that have effects"
             hint = "Send it again, as the only call of a reply."
-            failures.not_run(outcome, reason, hint, retryable=True)
+            endings.not_run(outcome, reason, hint, retryable=True)
             return self._box.record(outcome, binding)
         question = {"tool": call.tool, "arguments": checked, "call_id": call.call_id}
         return interrupt(question) is True

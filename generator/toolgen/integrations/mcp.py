@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from inspect import isawaitable
 from typing import Any, NamedTuple, TypeAlias, cast
 
-from ..runtime.conversation import Conversation
-from ..runtime.jsontext import MAX_BYTES
-from ..runtime.toolbox import BaseToolbox
+from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.toolbox import BaseToolbox
+from ..runtime.core.jsontext import MAX_BYTES
 from . import importing_for
 from ._calls import Call
 from ._conversations import Conversations

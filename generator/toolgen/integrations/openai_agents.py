@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID, uuid4
 
-from ..runtime.binding import Binding
-from ..runtime.conversation import Conversation
-from ..runtime.outcome import Outcome
-from ..runtime.toolbox import BaseToolbox
+from ..runtime.calls.binding import Binding
+from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.outcome import Outcome
+from ..runtime.calls.toolbox import BaseToolbox
 from . import importing_for
 from ._calls import Call
 from ._conversations import Conversations, with_context

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..runtime.jsontext import UnreadableError, as_bytes, parse
-from ..runtime.toolbox import BaseToolbox
+from ..runtime.calls.toolbox import BaseToolbox
+from ..runtime.core.jsontext import UnreadableError
+from ..runtime.validation.parsing import as_bytes, parse
 from . import importing_for
 from ._calls import ANY_PROVIDER, Call, offers
 from ._conversations import Conversations, recall, receipt

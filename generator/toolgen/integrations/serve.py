@@ -6,7 +6,7 @@ from collections.abc import Container
 from pkgutil import resolve_name
 from typing import Any
 
-from ..runtime.loading import LoadError, load_conversation
+from ..runtime.calls.loading import LoadError, load_conversation
 from . import importing_for
 
 with importing_for("mcp"):

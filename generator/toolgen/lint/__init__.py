@@ -6,19 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from toolgen.analysis import load_project
-from toolgen.contracts.documents import Library
-from toolgen.contracts.folder import under
 from toolgen.findings import LEVELS, CannotRunError, Finding, Level, ordered
 from toolgen.lint import parameter_rules, tool_rules, toolset_rules
 from toolgen.lint.rules import (
     Fault,
+    LintedTool,
     Rule,
-    Tool,
     parameter_rule,
     tool_rule,
     toolset_rule,
 )
-from toolgen.runtime.phrases import nearest
+from toolgen.runtime.core.offers import on_offer
+from toolgen.runtime.core.wording import nearest
+from toolgen.sources.documents import SpecsFolder
+from toolgen.sources.folder import under
 
 #: Importing these declares their rules.
 _DECLARING = (parameter_rules, tool_rules, toolset_rules)
@@ -35,12 +36,16 @@ def lint(root: Path, overrides: Mapping[str, str], today: date) -> list[Finding]
     project = load_project(root)
     contracts = [spec.contract for spec in project.specs.values()]
     families = {name: c.name for c in contracts for name in (c.name, c.callable_name)}
-    tools = [Tool(spec, families, today) for spec in project.specs.values()]
+    offered = {*on_offer({c.callable_name: c.deprecated for c in contracts}, today)}
+    tools = [
+        LintedTool(spec, families, today, name in offered)
+        for name, spec in project.specs.items()
+    ]
     findings = [
-        _finding(fault, rule, levels[rule.id], project.library)
+        _finding(fault, rule, levels[rule.id], project.folder)
         for rule, fault in _faults(tools, levels.keys())
     ]
-    findings += _unknown_ignores(tools, project.library)
+    findings += _unknown_ignores(tools, project.folder)
     return ordered(project.findings + under(root, findings))
 
 
@@ -62,7 +67,7 @@ def rule_named(name: str) -> Rule[Any]:
 
 
 def _faults(
-    tools: list[Tool], enabled: Iterable[str]
+    tools: list[LintedTool], enabled: Iterable[str]
 ) -> Iterator[tuple[Rule[Any], Fault]]:
     for rule in (RULES[name] for name in enabled):
         subjects = [tool for tool in tools if rule.id not in tool.spec.lint_ignore]
@@ -76,18 +81,20 @@ def _faults(
                     yield rule, fault._replace(tool=tool.name)
 
 
-def _finding(fault: Fault, rule: Rule[Any], level: Level, library: Library) -> Finding:
+def _finding(
+    fault: Fault, rule: Rule[Any], level: Level, folder: SpecsFolder
+) -> Finding:
     origin, message, fix, tool = fault
     if origin is None:
         return Finding("", 1, 1, level, rule.id, message, fix or rule.fix)
-    document = library.document(origin.file)
+    document = folder.document(origin.file)
     return document.finding(origin.path, rule.id, message, fix or rule.fix, level, tool)
 
 
-def _unknown_ignores(tools: list[Tool], library: Library) -> Iterator[Finding]:
+def _unknown_ignores(tools: list[LintedTool], folder: SpecsFolder) -> Iterator[Finding]:
     for tool in tools:
         for name in tool.spec.lint_ignore.keys() - RULES.keys():
-            yield library.document(tool.spec.file).finding(
+            yield folder.document(tool.spec.file).finding(
                 ("lint_ignore", name),
                 "unknown-rule",
                 f"`lint_ignore` names no rule: `{name}`",

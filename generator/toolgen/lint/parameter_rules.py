@@ -7,11 +7,11 @@ from toolgen.lint import prose
 from toolgen.lint.parameters import Parameter
 from toolgen.lint.rules import Fault, parameter_rule
 from toolgen.lint.vocabulary import VAGUE_NAMES, possible_units, words
-from toolgen.runtime.jsontext import compact
-from toolgen.runtime.jsontypes import ALL_TYPES
-from toolgen.runtime.keywords import in_place
-from toolgen.runtime.phrases import shortlist
-from toolgen.runtime.sites import Site
+from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.core.wording import shortlist
+from toolgen.runtime.schema.jsontypes import ALL_TYPES
+from toolgen.runtime.schema.keywords import in_place
+from toolgen.runtime.schema.view import SchemaView
 
 _LABELS = ("name", "field", "label", "operator", "id", "type", "path")
 _LOWER = ("minimum", "exclusiveMinimum")
@@ -49,7 +49,7 @@ def _is_explained_by_shape(parameter: Parameter) -> bool:
         if words(key) not in ([], ["api", "key"])
     }
     is_value = parameter.key.lower() in ("value", "values")
-    return len(parameter.site.values or ()) == 1 or (
+    return len(parameter.view.values or ()) == 1 or (
         is_value
         and (
             "key" in beside
@@ -68,16 +68,16 @@ def _is_bare_quantity(parameter: Parameter) -> bool:
         if own.issuperset(words(key))
         for word in words(key)
     }
-    sites = [*parameter.leaves("integer")]
+    views = [*parameter.leaves("integer")]
     if not any(map(str.isdigit, parameter.description)):  # no example such as "30s"
-        sites += _shapeless_strings(parameter)
-    typed = any(site.types != ALL_TYPES for site in sites)
+        views += _shapeless_strings(parameter)
+    typed = any(view.types != ALL_TYPES for view in views)
     return typed and beside.isdisjoint(("unit", "units"))
 
 
-def _shapeless_strings(parameter: Parameter) -> list[Site]:
+def _shapeless_strings(parameter: Parameter) -> list[SchemaView]:
     strings = parameter.leaves("string")
-    return [site for site in strings if not (site.has("pattern") or site.has("format"))]
+    return [view for view in strings if not (view.has("pattern") or view.has("format"))]
 
 
 @parameter_rule(fix="Make it required, or give it a `default`.")
@@ -88,11 +88,11 @@ def optional_without_default(parameter: Parameter) -> Iterator[Fault]:
     on a nullable parameter counts as a default.
     """
     key = parameter.key
-    if key in parameter.holder.required or parameter.site.has("default"):
+    if key in parameter.holder.required or parameter.view.has("default"):
         return
     if key in _asked_about(parameter.holder):
         return
-    nullable = "" if "null" in parameter.site.types else ' and "null" among its types'
+    nullable = "" if "null" in parameter.view.types else ' and "null" among its types'
     yield Fault(
         parameter.origin,
         f"`{key}` is optional and has no default",
@@ -101,10 +101,10 @@ def optional_without_default(parameter: Parameter) -> Iterator[Fault]:
 
 
 @lru_cache(maxsize=16)
-def _asked_about(holder: Site) -> set[str]:
+def _asked_about(holder: SchemaView) -> set[str]:
     """The keys whose presence a rule of the object tests, as in "`id` or `email`"."""
     schema = holder.schema
-    asked = {key for test in holder.all("if") for key in schema.site([test]).required}
+    asked = {key for test in holder.all("if") for key in schema.view([test]).required}
     for node in (node for head in holder.heads for node in in_place(head, schema.defs)):
         needs = node.get("dependentRequired", {})
         asked.update(node.get("dependentSchemas", ()), needs, *needs.values())
@@ -121,9 +121,9 @@ def free_text(parameter: Parameter) -> Iterator[Fault]:
     the implementation.
     """
     bounds = ("pattern", "format", "maxLength")
-    for site in parameter.leaves("string"):
-        if site.types != ALL_TYPES and not any(map(site.has, bounds)):
-            origin = parameter.flat.origin_of(site, "type")
+    for view in parameter.leaves("string"):
+        if view.types != ALL_TYPES and not any(map(view.has, bounds)):
+            origin = parameter.flat.origin_of(view, "type")
             yield Fault(origin, f"`{parameter.key}` takes any string")
             return
 
@@ -136,12 +136,12 @@ def unbounded(parameter: Parameter) -> Iterator[Fault]:
     bound is told to the model beforehand, and turns the slip into a rejection.
     """
     for kind, ends in (("integer", (_LOWER, _UPPER)), ("array", (("maxItems",),))):
-        for site in parameter.leaves(kind):
-            missing = [f"`{end[0]}`" for end in ends if not any(map(site.has, end))]
-            is_tuple = kind == "array" and not site.items.types
-            if missing and site.types != ALL_TYPES and not is_tuple:
+        for view in parameter.leaves(kind):
+            missing = [f"`{end[0]}`" for end in ends if not any(map(view.has, end))]
+            is_tuple = kind == "array" and not view.items.types
+            if missing and view.types != ALL_TYPES and not is_tuple:
                 yield Fault(
-                    parameter.flat.origin_of(site, "type"),
+                    parameter.flat.origin_of(view, "type"),
                     f"`{parameter.key}` has no {' or '.join(missing)}",
                     f"Add {' and '.join(missing)}.",
                 )
@@ -155,7 +155,7 @@ def enum_in_prose(parameter: Parameter) -> Iterator[Fault]:
     the model to prose, and the validator lets the slip through.
     """
     key = parameter.key
-    origin = parameter.flat.origin_of(parameter.site, "description")
+    origin = parameter.flat.origin_of(parameter.view, "description")
     if values := _unlisted_values(parameter):
         message = f"the values of `{key}` are listed only in its description"
         yield Fault(origin, message, f"Add `enum: [{shortlist(values)}]`.")
@@ -165,7 +165,7 @@ def enum_in_prose(parameter: Parameter) -> Iterator[Fault]:
 
 
 def _unlisted_values(parameter: Parameter) -> list[str]:
-    if any(site.values not in (None, [None]) for site in parameter.sites):
+    if any(view.values not in (None, [None]) for view in parameter.views):
         return []
     if _shapeless_strings(parameter):
         return [*map(compact, prose.listed_values(parameter.description))]
@@ -178,11 +178,11 @@ def _unlisted_values(parameter: Parameter) -> list[str]:
 def _unstated_bounds(parameter: Parameter) -> list[str]:
     bounds: dict[str, str] = {}
     for kind, keyword, value in prose.limits(parameter.description):
-        sites = [*parameter.leaves(kind)]
+        views = [*parameter.leaves(kind)]
         spellings = next(
             (end for end in (_LOWER, _UPPER) if keyword in end), (keyword,)
         )
-        if sites and not any(site.has(k) for site in sites for k in spellings):
+        if views and not any(view.has(k) for view in views for k in spellings):
             bounds.setdefault(keyword, f"`{keyword}: {value}`")
     return [*bounds.values()]
 
@@ -193,5 +193,5 @@ def missing_description(parameter: Parameter) -> Iterator[Fault]:
 
     The model has only the name to go by. A constant, such as a union's tag, needs none.
     """
-    if not parameter.description and len(parameter.site.values or ()) != 1:
+    if not parameter.description and len(parameter.view.values or ()) != 1:
         yield Fault(parameter.origin, f"`{parameter.key}` has no description")

@@ -4,26 +4,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from toolgen.contracts.documents import Origin
-from toolgen.runtime.sites import Site
+from toolgen.runtime.schema.view import SchemaView
 from toolgen.schema.defaults import reachable
 from toolgen.schema.flatten import Flat
+from toolgen.sources.documents import Origin
 
 #: Unions that stand side by side multiply.
-_MAX_SITES = 200
+_MAX_VIEWS = 200
 
 
 @dataclass(frozen=True)
 class Parameter:
     key: str
-    site: Site
+    view: SchemaView
     #: The object that declares it.
-    holder: Site
+    holder: SchemaView
     flat: Flat
 
     @property
     def origin(self) -> Origin:
-        return self.flat.origin_of(self.site)
+        return self.flat.origin_of(self.view)
 
     @property
     def is_top_level(self) -> bool:
@@ -32,34 +32,34 @@ class Parameter:
     @cached_property
     def description(self) -> str:
         """Its own, or that of its branches or items."""
-        said = (site.first("description", "").strip() for site in self.sites)
+        said = (view.first("description", "").strip() for view in self.views)
         return next(filter(None, said), "")
 
     @cached_property
-    def sites(self) -> list[Site]:
-        """Its own site, and those of its branches, items and map values, but not of its properties."""
-        found = [self.site]
-        for site in found:  # grows as it is read
+    def views(self) -> list[SchemaView]:
+        """Its own view, and those of its branches, items and map values, but not of its properties."""
+        found = [self.view]
+        for view in found:  # grows as it is read
             inner = (
-                site.branches
-                if site.is_union
-                else (*site.prefix, site.items, site.others)
+                view.branches
+                if view.is_union
+                else (*view.prefix, view.items, view.others)
             )
-            if len(found) < _MAX_SITES:
+            if len(found) < _MAX_VIEWS:
                 found += [s for s in inner if s.parts and s.types and s not in found]
         return found
 
-    def leaves(self, kind: str) -> Iterator[Site]:
-        """The sites that take a value of one type from no list of values."""
-        for site in self.sites:
-            if kind in site.types and not site.is_union and site.values is None:
-                yield site
+    def leaves(self, kind: str) -> Iterator[SchemaView]:
+        """The views that take a value of one type from no list of values."""
+        for view in self.views:
+            if kind in view.types and not view.is_union and view.values is None:
+                yield view
 
 
 def parameters_of(flat: Flat) -> Iterator[Parameter]:
     for holder in reachable(flat.schema.root):
         if holder.is_union and holder.alternatives("object") != [holder]:
             continue  # each branch is reached, with these properties in it
-        for key, site in holder.possible_properties.items():
-            if site.types and site.values != []:
-                yield Parameter(key, site, holder, flat)
+        for key, view in holder.possible_properties.items():
+            if view.types and view.values != []:
+                yield Parameter(key, view, holder, flat)

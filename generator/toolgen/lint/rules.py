@@ -1,34 +1,33 @@
 """What a lint rule is, and the decorators that declare one."""
 
 import inspect
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
-from toolgen.contracts.documents import Origin
 from toolgen.contracts.load import Spec
-from toolgen.emit.definitions import is_offered
 from toolgen.lint.parameters import Parameter, parameters_of
-from toolgen.runtime.contract import Contract
+from toolgen.runtime.core.contract import Contract
+from toolgen.runtime.core.jsontext import encode
+from toolgen.runtime.core.wording import estimated_tokens
+from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers import PROVIDERS
-from toolgen.runtime.providers.definitions import Definer
+from toolgen.sources.documents import Origin
 
 Subject = TypeVar("Subject")
 
-_CHARACTERS_PER_TOKEN = 4
-
 
 @dataclass(frozen=True)
-class Tool:
+class LintedTool:
     """A contract, with what the rules need to know of its surroundings."""
 
     spec: Spec
     #: The name that all versions of a tool share, by each name that may refer to it.
     families: dict[str, str]
     today: date
+    is_offered: bool
 
     @property
     def contract(self) -> Contract:
@@ -38,27 +37,14 @@ class Tool:
     def name(self) -> str:
         return self.contract.callable_name
 
-    @property
-    def is_offered(self) -> bool:
-        return is_offered(self.contract)
-
     @cached_property
     def parameters(self) -> list[Parameter]:
         return [*parameters_of(self.spec.input)]
 
     @cached_property
     def tokens(self) -> int:
-        """An estimate: providers differ in their envelopes and their tokenizers."""
-        definer = Definer(self.contract, self.spec.input.schema)
-        definition = definer.definition(PROVIDERS["anthropic"])
-        return (
-            len(
-                json.dumps(
-                    definition, ensure_ascii=False, separators=(",", ":")
-                ).encode()
-            )
-            // _CHARACTERS_PER_TOKEN
-        )
+        writer = DefinitionWriter(self.contract, self.spec.input.schema)
+        return estimated_tokens(encode(PROVIDERS["anthropic"].definition(writer)))
 
 
 class Fault(NamedTuple):
@@ -98,5 +84,5 @@ class RuleSet(list[Rule[Subject]]):
 
 
 parameter_rule = RuleSet[Parameter]()
-tool_rule = RuleSet[Tool]()
-toolset_rule = RuleSet[Sequence[Tool]]()
+tool_rule = RuleSet[LintedTool]()
+toolset_rule = RuleSet[Sequence[LintedTool]]()

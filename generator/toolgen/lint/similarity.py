@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from toolgen.lint.prose import sentences
 from toolgen.lint.vocabulary import FILLER, SEARCHING_VERBS, SYNONYMS, stem, words
-from toolgen.runtime.contract import Contract
+from toolgen.runtime.core.contract import Contract
 
 #: The share of their words that two texts have in common.
 _ALIKE, _RELATED, _DISTINCT = 0.75, 0.55, 0.3

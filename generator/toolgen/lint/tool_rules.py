@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from toolgen.lint import prose
-from toolgen.lint.rules import Fault, Tool, tool_rule
+from toolgen.lint.rules import Fault, LintedTool, tool_rule
 from toolgen.lint.vocabulary import (
     DESTROYING_VERBS,
     EMPTY_WORDS,
@@ -23,7 +23,7 @@ _VERBS = READING_VERBS | WRITING_VERBS | DESTROYING_VERBS
 @tool_rule(
     fix="Add `use_when`, with the situation in which this tool is the right one."
 )
-def missing_use_when(tool: Tool) -> Iterator[Fault]:
+def missing_use_when(tool: LintedTool) -> Iterator[Fault]:
     """A tool that does not say when to choose it.
 
     The description says what a tool does. Choosing among tools is a different question,
@@ -36,7 +36,7 @@ def missing_use_when(tool: Tool) -> Iterator[Fault]:
 @tool_rule(
     fix="Say what it acts on and what comes back, in the name and the description."
 )
-def vague_tool(tool: Tool) -> Iterator[Fault]:
+def vague_tool(tool: LintedTool) -> Iterator[Fault]:
     """A name or description that would fit any tool.
 
     A tool called `data` that "gets data" is chosen for everything, or for nothing.
@@ -55,7 +55,7 @@ def vague_tool(tool: Tool) -> Iterator[Fault]:
 
 
 @tool_rule(fix="Add a precondition with `after`.")
-def undeclared_precondition(tool: Tool) -> Iterator[Fault]:
+def undeclared_precondition(tool: LintedTool) -> Iterator[Fault]:
     """Prose that says to call another tool first, with no `after` to enforce it.
 
     A model that skips the step invents what the step would have returned. With `after`
@@ -80,7 +80,7 @@ def undeclared_precondition(tool: Tool) -> Iterator[Fault]:
                 )
 
 
-def _names_a_tool(word: str, tool: Tool) -> bool:
+def _names_a_tool(word: str, tool: LintedTool) -> bool:
     """The tool may be missing from the folder, which is all the more reason to say so."""
     is_parameter = any(word == parameter.key for parameter in tool.parameters)
     return word in tool.families or ("_" in word and not is_parameter)
@@ -89,31 +89,31 @@ def _names_a_tool(word: str, tool: Tool) -> bool:
 @tool_rule(
     fix="Give each branch a required field with its own `const`, such as `kind`."
 )
-def untagged_union(tool: Tool) -> Iterator[Fault]:
+def untagged_union(tool: LintedTool) -> Iterator[Fault]:
     """A union of objects that no constant field tells apart.
 
     The model blends the branches, the rejection cannot say which one was meant, and the
     Python type is not fit for `match`.
     """
     flat = tool.spec.input
-    for site in reachable(flat.schema.root):
-        if site.is_union and not site.tag:
-            fork = site.forks[0]
+    for view in reachable(flat.schema.root):
+        if view.is_union and not view.tag:
+            fork = view.forks[0]
             # A branch that only lists required keys is a rule, and no variant.
             variants = [
                 option
-                for option in site.options(fork)
+                for option in view.options(fork)
                 if "object" in option.types and any(option.all("properties"))
             ]
             if len(variants) > 1:
                 message = f"no field tells the {len(variants)} objects of this `{fork.keyword}` apart"
-                yield Fault(flat.origin_of(site, fork.keyword), message)
+                yield Fault(flat.origin_of(view, fork.keyword), message)
 
 
 @tool_rule(
     fix="Add a `hint` that says what to do next: what to change, call or tell the user."
 )
-def missing_hint(tool: Tool) -> Iterator[Fault]:
+def missing_hint(tool: LintedTool) -> Iterator[Fault]:
     """A precondition or an error with no hint.
 
     Told only what went wrong, a model repeats the call or gives up.
@@ -125,7 +125,7 @@ def missing_hint(tool: Tool) -> Iterator[Fault]:
 
 
 @tool_rule(fix="Correct `effect`, or the name.")
-def effect_mismatch(tool: Tool) -> Iterator[Fault]:
+def effect_mismatch(tool: LintedTool) -> Iterator[Fault]:
     """A name that promises a graver effect than the contract declares.
 
     Only destructive calls need approval, and a failed `read` is taken to be safe to
@@ -153,19 +153,19 @@ def effect_mismatch(tool: Tool) -> Iterator[Fault]:
 
 
 @tool_rule(fix="Delete the contract, or move `sunset` later.")
-def sunset_passed(tool: Tool) -> Iterator[Fault]:
+def sunset_passed(tool: LintedTool) -> Iterator[Fault]:
     """A tool whose last day has gone by.
 
     Every call to it is now rejected with `tool_retired`.
     """
     deprecated = tool.contract.deprecated
-    if deprecated and deprecated.sunset and deprecated.sunset < tool.today.isoformat():
+    if deprecated and deprecated.is_past(tool.today):
         message = f"`{tool.name}` stopped working after {deprecated.sunset}"
         yield Fault(tool.spec.at("deprecated", "sunset"), message)
 
 
 @tool_rule(fix="Add `sunset`, the last day on which it runs, as YYYY-MM-DD.")
-def missing_sunset(tool: Tool) -> Iterator[Fault]:
+def missing_sunset(tool: LintedTool) -> Iterator[Fault]:
     """A deprecated tool with no sunset date.
 
     Callers have no reason to move, and removing the tool will always be breaking.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from toolgen.lint.rules import Fault, Tool, toolset_rule
+from toolgen.lint.rules import Fault, LintedTool, toolset_rule
 from toolgen.lint.similarity import similar_pairs
 
 MAX_TOOLS = 30
@@ -13,7 +13,7 @@ MAX_TOKENS = 10_000
 @toolset_rule(
     fix="Merge them, or say in each `use_when` what sets it apart from the other."
 )
-def similar_tools(tools: Sequence[Tool]) -> Iterator[Fault]:
+def similar_tools(tools: Sequence[LintedTool]) -> Iterator[Fault]:
     """Two tools that a model cannot tell apart.
 
     It picks either, and the call is valid whichever it picks. The versions of one tool
@@ -29,7 +29,7 @@ def similar_tools(tools: Sequence[Tool]) -> Iterator[Fault]:
 @toolset_rule(
     fix="Split the folder by task, or offer each agent a few with `only=[...]`."
 )
-def too_many_tools(tools: Sequence[Tool]) -> Iterator[Fault]:
+def too_many_tools(tools: Sequence[LintedTool]) -> Iterator[Fault]:
     """More than 30 tools on offer.
 
     Each further tool is one more wrong choice, and is paid for in every request.
@@ -39,7 +39,7 @@ def too_many_tools(tools: Sequence[Tool]) -> Iterator[Fault]:
 
 
 @toolset_rule(fix="Shorten descriptions and long enums, or split the tool.")
-def token_budget(tools: Sequence[Tool]) -> Iterator[Fault]:
+def token_budget(tools: Sequence[LintedTool]) -> Iterator[Fault]:
     """A definition over an estimated 1,000 tokens, or a set over 10,000.
 
     Definitions are sent with every request, and crowd out the conversation. The estimate

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from toolgen.report.census import Census
 from toolgen.report.reading import Reader
 from toolgen.report.summary import Report, summarize
+from toolgen.report.totals import LogTotals
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -18,7 +18,7 @@ def read_report(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Report:
     reader = Reader(logs, progress)
-    return summarize(Census(reader.lines(since)), reader)
+    return summarize(LogTotals(reader.lines(since)), reader)
 
 
 def parse_since(text: str) -> datetime:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import TypeVar
 
-from toolgen.runtime.stats import NOT_ABOUT_THE_CONTRACT
+from toolgen.runtime.calls.stats import NOT_ABOUT_THE_CONTRACT
 
 #: Of keys that a model or a user can invent, the rarest beyond this many are dropped.
 _MAX_KEYS = 1000

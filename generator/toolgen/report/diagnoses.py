@@ -7,11 +7,11 @@ from itertools import pairwise, permutations
 
 from msgspec import Struct
 
-from toolgen.report.census import Revision
 from toolgen.report.counts import Endings
 from toolgen.report.evidence import Sample, lasting_rise, up_to_the_current
 from toolgen.report.figures import moment, number, percent
-from toolgen.runtime.rejection import MESSAGES
+from toolgen.report.totals import Revision
+from toolgen.runtime.core.rejection import MESSAGES
 
 #: The rates that are watched for a rise, and where to look if the contract is the same.
 _RATES: list[tuple[str, Callable[[Endings], Sample], str]] = [

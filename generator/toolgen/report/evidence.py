@@ -5,7 +5,7 @@ from itertools import accumulate, count
 from math import sqrt
 from typing import NamedTuple
 
-from toolgen.report.census import Revision
+from toolgen.report.totals import Revision
 
 #: Nothing is said of fewer calls, or of fewer failures of one kind.
 MIN_CALLS = 20

@@ -1,21 +1,18 @@
 """The report as plain data. `--format json` prints it as it is."""
 
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping
 from datetime import datetime
-from itertools import accumulate
 from typing import get_args
 
 from msgspec import Struct
 
-from toolgen.report.census import Census, Revision, ToolHistory
 from toolgen.report.counts import Endings
 from toolgen.report.diagnoses import Diagnosis, diagnose
 from toolgen.report.reading import Reader, SkippedLine
 from toolgen.report.timeline import Timeline
-from toolgen.runtime.outcome import Status
-from toolgen.runtime.stats import UNKNOWN_TOOL, Latency
+from toolgen.report.totals import LogTotals, Revision, ToolHistory
+from toolgen.runtime.calls.outcome import Status
+from toolgen.runtime.calls.stats import UNKNOWN_TOOL, Latency, latency_of
 
 #: How many fields, invented names and flag reasons are listed.
 _TOP = 10
@@ -115,17 +112,17 @@ class Report(Struct):
         return [tool for tool in self.tools if tool.tool != UNKNOWN_TOOL]
 
 
-def summarize(census: Census, reader: Reader) -> Report:
-    tools = [_tool(name, past, census.timeline) for name, past in census.tools.items()]
+def summarize(totals: LogTotals, reader: Reader) -> Report:
+    tools = [_tool(name, past, totals.timeline) for name, past in totals.tools.items()]
     tools.sort(key=lambda t: (t.tool == UNKNOWN_TOOL, -t.trouble, -t.calls, t.tool))
-    revisions = [r for past in census.tools.values() for r in past.revisions.values()]
+    revisions = [r for past in totals.tools.values() for r in past.revisions.values()]
     return Report(
         tools=tools,
         total=Rates(*_rates(_together(revisions))) if tools else None,
         first_call=min((revision.first for revision in revisions), default=None),
         last_call=max((revision.last for revision in revisions), default=None),
-        period_seconds=int(census.timeline.width.total_seconds()),
-        unmatched_flags=census.unmatched_flags,
+        period_seconds=int(totals.timeline.width.total_seconds()),
+        unmatched_flags=totals.unmatched_flags,
         skipped_lines=reader.skipped,
         first_skipped=reader.first_skipped,
     )
@@ -157,7 +154,7 @@ def _tool(name: str, history: ToolHistory, timeline: Timeline) -> ToolReport:
         repaired_fields=_top_fields(history.repaired),
         flagged=sum(revision.flagged for revision in revisions),
         flag_reasons=dict(history.flag_reasons.most_common(_TOP)),
-        latency=_latency(history.durations),
+        latency=latency_of(history.durations),
         argument_tokens=history.argument_tokens,
         result_tokens=history.result_tokens,
         invented_names=dict(history.invented_names.most_common(_TOP)),
@@ -184,16 +181,6 @@ def _rates(endings: Endings) -> tuple[int, float, float, float, float]:
 
 def _top_fields(counter: Counter[tuple[str, str]]) -> list[FieldCount]:
     return [FieldCount(*key, calls) for key, calls in counter.most_common(_TOP)]
-
-
-def _latency(durations: Mapping[float, int]) -> Latency:
-    """Percentiles by nearest rank."""
-    ordered = sorted(durations)
-    ranks = [*accumulate(durations[seconds] for seconds in ordered)]
-    calls = ranks[-1]
-    p50, p95, p99 = (ordered[bisect_left(ranks, calls * p / 100)] for p in (50, 95, 99))
-    mean = sum(seconds * count for seconds, count in durations.items()) / calls
-    return Latency(mean, p50, p95, p99, ordered[-1])
 
 
 def _deprecation(history: ToolHistory) -> Deprecation | None:

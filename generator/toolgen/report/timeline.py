@@ -6,7 +6,7 @@ from itertools import chain, count
 from typing import TypeAlias
 
 from toolgen.report.counts import Endings
-from toolgen.runtime.logformat import CallLine
+from toolgen.runtime.observers.logformat import CallLine
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

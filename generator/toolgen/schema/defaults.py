@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolgen.contracts.documents import Origin, Reporter
-from toolgen.runtime.jsontext import UnreadableError, compact
-from toolgen.runtime.keywords import Subschema, in_place, walk
-from toolgen.runtime.normalize import normalize
-from toolgen.runtime.sites import Site
+from toolgen.runtime.core.jsontext import UnreadableError, compact
+from toolgen.runtime.schema.keywords import Subschema, in_place, walk
+from toolgen.runtime.schema.view import SchemaView
+from toolgen.runtime.validation.normalize import normalize
 from toolgen.schema.flatten import Flat
+from toolgen.sources.documents import Origin, Reporter
 
 
 def check_defaults(flat: Flat, report: Reporter) -> None:
@@ -17,7 +17,7 @@ def check_defaults(flat: Flat, report: Reporter) -> None:
     for _, node in walk(schema.document):
         origin = flat.origin(node)
         if origin and ("default" in node or "examples" in node):
-            site = schema.site([node])
+            view = schema.view([node])
             values = {
                 origin.at("examples", i): v
                 for i, v in enumerate(node.get("examples", ()))
@@ -26,15 +26,15 @@ def check_defaults(flat: Flat, report: Reporter) -> None:
                 {origin.at("default"): node["default"]} if "default" in node else {}
             )
             for place, value in values.items():
-                if not site.is_valid(value):
-                    faults[place] = _fault(site, value, place)
-    for site in reachable(schema.root) if schema.has_defaults else ():
-        for key, default in site.defaults.items():
-            child = site.properties[key]
+                if not view.is_valid(value):
+                    faults[place] = _fault(view, value, place)
+    for view in reachable(schema.root) if schema.has_defaults else ():
+        for key, default in view.defaults.items():
+            child = view.properties[key]
             if _hint_for(child, default):
                 place = flat.origin_of(child, "default")
                 faults[place] = _fault(child, default, place)
-        for child, key, keyword in _tested_defaults(site):
+        for child, key, keyword in _tested_defaults(view):
             faults[flat.origin_of(child, "default")] = (
                 "tested-default",
                 f"`{keyword}` tests whether `{key}` is present, and its default makes it always so",
@@ -44,17 +44,17 @@ def check_defaults(flat: Flat, report: Reporter) -> None:
         report.add(place, *fault)
 
 
-def reachable(root: Site) -> Iterator[Site]:
-    """Each site that a value can meet, leaving conditions open."""
+def reachable(root: SchemaView) -> Iterator[SchemaView]:
+    """Each view that a value can meet, leaving conditions open."""
     seen = {root}
     pending = [root]
     while pending:
-        site = pending.pop()
-        yield site
-        inner = [*site.properties.values(), *site.prefix, site.items, site.others]
+        view = pending.pop()
+        yield view
+        inner = [*view.properties.values(), *view.prefix, view.items, view.others]
         inner += (
-            site.alternatives("object") + site.alternatives("array")
-            if site.forks
+            view.alternatives("object") + view.alternatives("array")
+            if view.forks
             else []
         )
         fresh = [
@@ -64,17 +64,17 @@ def reachable(root: Site) -> Iterator[Site]:
         pending += reversed(fresh)
 
 
-def _hint_for(site: Site, value: Any) -> str | None:
+def _hint_for(view: SchemaView, value: Any) -> str | None:
     try:
-        problems = normalize(site, value).problems
+        problems = normalize(view, value).problems
     except UnreadableError:
         return "Its own defaults nest without end; remove one."
     return problems[0].hint.replace("Send", "Write", 1) if problems else None
 
 
-def _fault(site: Site, value: Any, place: Origin) -> tuple[str, str, str]:
+def _fault(view: SchemaView, value: Any, place: Origin) -> tuple[str, str, str]:
     what = "default" if place.path[-1] == "default" else "example"
-    hint = _hint_for(site, value) or ""
+    hint = _hint_for(view, value) or ""
     if value is None and what == "default":
         hint = 'Add "null" to the type, or remove the default.'
     return (
@@ -84,23 +84,23 @@ def _fault(site: Site, value: Any, place: Origin) -> tuple[str, str, str]:
     )
 
 
-def _tested_defaults(site: Site) -> Iterator[tuple[Site, str, str]]:
-    tests: list[tuple[str, Subschema]] = [("not", held) for held in site.all("not")]
-    tested = {key: "dependentRequired" for pair in site.dependencies for key in pair}
-    for fork in site.forks:
+def _tested_defaults(view: SchemaView) -> Iterator[tuple[SchemaView, str, str]]:
+    tests: list[tuple[str, Subschema]] = [("not", held) for held in view.all("not")]
+    tested = {key: "dependentRequired" for pair in view.dependencies for key in pair}
+    for fork in view.forks:
         if not fork.is_union:
             tests.append((fork.keyword, fork.options[0][0]))
-        elif fork.keyword == "oneOf" and not site.tag:
+        elif fork.keyword == "oneOf" and not view.tag:
             objects = [
-                option for option in site.options(fork) if "object" in option.types
+                option for option in view.options(fork) if "object" in option.types
             ]
             tests += [
                 ("oneOf", h) for option in objects for h in option.heads if objects[1:]
             ]
     for keyword, test in tests:
-        for node in in_place(test, site.schema.defs):
+        for node in in_place(test, view.schema.defs):
             tested |= dict.fromkeys(node.get("required", ()), keyword)
-    for holder in (site, *site.conditional) if tested else ():
+    for holder in (view, *view.conditional) if tested else ():
         for key in holder.defaults:
-            if key in tested and key not in site.required:
+            if key in tested and key not in view.required:
                 yield holder.properties[key], key, tested[key]

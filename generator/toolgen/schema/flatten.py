@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
-from toolgen.contracts.documents import Origin, Reporter
-from toolgen.contracts.folder import SCHEMA_KEYS
 from toolgen.findings import FindingError
-from toolgen.names import unique
-from toolgen.runtime.keywords import (
+from toolgen.runtime.core.wording import unique
+from toolgen.runtime.schema.keywords import (
     ANNOTATIONS,
     CONSTRAINTS,
     DEFS,
@@ -21,7 +19,7 @@ from toolgen.runtime.keywords import (
     local_ref,
     subschemas,
 )
-from toolgen.runtime.sites import Schema, Site
+from toolgen.runtime.schema.view import Schema, SchemaView
 from toolgen.schema.references import Resolver, Resource, UnresolvedError
 from toolgen.schema.vocabulary import (
     COUNTS,
@@ -33,6 +31,8 @@ from toolgen.schema.vocabulary import (
     meant_keyword,
     slow_pattern,
 )
+from toolgen.sources.documents import Origin, Reporter
+from toolgen.sources.folder import SCHEMA_KEYS
 
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _CONTAINERS = ("$defs", "definitions")
@@ -62,15 +62,15 @@ class Flat:
     origins: dict[int, Origin]
 
     def origin(self, node: Node) -> Origin | None:
-        """None for a node that a `Site` made up."""
+        """None for a node that a `SchemaView` made up."""
         return self.origins.get(id(node))
 
-    def origin_of(self, site: Site, keyword: str | None = None) -> Origin:
-        """Where the site, or one of its keywords, was written."""
-        for part in site.parts:
+    def origin_of(self, view: SchemaView, keyword: str | None = None) -> Origin:
+        """Where the view, or one of its keywords, was written."""
+        for part in view.parts:
             if (origin := self.origin(part)) and (keyword is None or keyword in part):
                 return origin.at(keyword) if keyword else origin
-        return self.origin_of(site if keyword else self.schema.root)
+        return self.origin_of(view if keyword else self.schema.root)
 
 
 def flatten(origin: Origin, report: Reporter, *, closed: bool = True) -> Flat | None:
@@ -134,7 +134,7 @@ class _Flattener:
 
     def _schema_at(self, origin: Origin, scope: _Scope) -> Subschema:
         self._visited.add(origin)
-        written = self._report.library.value_at(origin)
+        written = self._report.folder.value_at(origin)
         return self._convert(written, origin, self._resolver.resource_at(origin), scope)
 
     def _convert(
@@ -227,7 +227,8 @@ class _Flattener:
         ):
             target = dict(scope).get(anchor, target)
         if (target, scope) not in self._names:
-            name = self._names[target, scope] = unique(name_of(target), self._taken)
+            name = unique(name_of(target), self._taken.__contains__)
+            self._names[target, scope] = name
             self._taken.add(name)
             self._pending.append((target, scope))
         return DEFS + self._names[target, scope]

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from toolgen.contracts.documents import Origin, Reporter
-from toolgen.contracts.folder import SCHEMA_KEYS, is_shared
-from toolgen.runtime.jsontext import Path, split_pointer
-from toolgen.runtime.keywords import Node, subschemas
-from toolgen.runtime.phrases import suggestion
+from toolgen.runtime.core.paths import Path, split_pointer
+from toolgen.runtime.core.wording import suggestion
+from toolgen.runtime.schema.keywords import Node, subschemas
 from toolgen.schema.vocabulary import Draft, draft_named
+from toolgen.sources.documents import Origin, Reporter
+from toolgen.sources.folder import SCHEMA_KEYS, is_shared
 
 #: Gives files a URI for relative `$id`s to resolve against. It is never fetched.
 _BASE = "https://specs.invalid/"
@@ -85,16 +85,16 @@ class Index:
 class Resolver:
     def __init__(self, report: Reporter) -> None:
         self._report = report
-        self._library = report.library
+        self._folder = report.folder
         self._indexes: dict[Origin, Index] = {}
 
     def resource_at(self, origin: Origin) -> Resource:
         shared = is_shared(origin.file)
         in_contract = not shared and origin.path[:1] in [(key,) for key in SCHEMA_KEYS]
         root = Origin(origin.file, origin.path[:1] if in_contract else ())
-        indexes = self._library.memo if shared else self._indexes
+        indexes = self._folder.memo if shared else self._indexes
         if root not in indexes:
-            indexes[root] = Index(root, self._library.value_at(root))
+            indexes[root] = Index(root, self._folder.value_at(root))
         index: Index = indexes[root]
         return index.enclosing(origin.path)
 
@@ -119,13 +119,13 @@ class Resolver:
             hint = "Copy the schema into a `_` file in the specs folder, and refer to that."
             raise UnresolvedError(f"`{address}` is outside the specs folder", hint)
         self._report.dependencies.add(name)
-        if not self._library.holds(name):
+        if not self._folder.holds(name):
             hint = "Write the path relative to this file. Links may not lead out of the folder."
             raise UnresolvedError(f"the specs folder has no file `{name}`", hint)
         return Origin(name)
 
     def _follow(self, origin: Origin, fragment: str, ref: str) -> Origin:
-        value = self._library.value_at(origin)
+        value = self._folder.value_at(origin)
         for step in split_pointer(fragment):
             if isinstance(value, dict) and step in value:
                 origin, value = origin.at(step), value[step]

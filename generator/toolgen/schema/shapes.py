@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, TypeAlias
 
-from toolgen.contracts.documents import Origin
-from toolgen.names import RESERVED_CLASSES, attribute_names, class_name, unique
-from toolgen.runtime.jsontypes import ALL_TYPES, type_name
-from toolgen.runtime.keywords import Node
-from toolgen.runtime.normalize import normalize
-from toolgen.runtime.sites import Site, find_tag
+from toolgen.names import RESERVED_CLASSES, attribute_names, class_name
+from toolgen.runtime.core.wording import unique
+from toolgen.runtime.schema.jsontypes import ALL_TYPES, type_name
+from toolgen.runtime.schema.keywords import Node
+from toolgen.runtime.schema.view import SchemaView, find_tag
+from toolgen.runtime.validation.normalize import normalize
 from toolgen.schema.flatten import Flat, name_of
+from toolgen.sources.documents import Origin
 
 #: Lists and dicts nested deeper than this hold `Any`.
 _MAX_CONTAINERS = 6
@@ -113,26 +114,28 @@ class Shaper:
         self._flats.append(flat)
         return self._shape(flat.schema.root, name)
 
-    def _shape(self, site: Site, name: str, containers: tuple[Site, ...] = ()) -> Shape:
-        """`containers` are the lists and dicts around the site, up to the nearest class."""
-        if not site.parts or site in containers or len(containers) > _MAX_CONTAINERS:
+    def _shape(
+        self, view: SchemaView, name: str, containers: tuple[SchemaView, ...] = ()
+    ) -> Shape:
+        """`containers` are the lists and dicts around the view, up to the nearest class."""
+        if not view.parts or view in containers or len(containers) > _MAX_CONTAINERS:
             return ANY
-        scalars, literals = _scalars(site)
+        scalars, literals = _scalars(view)
         items = values = None
-        if "array" in site.types:
-            items = self._shape(site.any_item, f"{name}Item", (*containers, site))
-        objects = site.alternatives("object")
+        if "array" in view.types:
+            items = self._shape(view.any_item, f"{name}Item", (*containers, view))
+        objects = view.alternatives("object")
         records = self._records(objects, name)
         if objects and not records:
-            held = site.schema.either(_undeclared(o) for o in objects)
+            held = view.schema.either(_undeclared(o) for o in objects)
             uniform = not any(o.possible_properties for o in objects)
             values = (
-                self._shape(held, f"{name}Value", (*containers, site))
+                self._shape(held, f"{name}Value", (*containers, view))
                 if uniform
                 else ANY
             )
         if (
-            site.types == ALL_TYPES
+            view.types == ALL_TYPES
             and not literals
             and items == values == ANY
             and "str" in scalars
@@ -140,27 +143,32 @@ class Shaper:
             return ANY
         return Shape(frozenset(scalars), tuple(literals), items, values, records)
 
-    def _records(self, objects: list[Site], name: str) -> tuple[Record, ...]:
+    def _records(self, objects: list[SchemaView], name: str) -> tuple[Record, ...]:
         if not all(map(_is_record, objects)):
             return ()
         if len(objects) == 1:
             return (self._record(objects[0], name),)
         if tag := find_tag(objects, _constant_fields):
             records = []
-            for site in objects:
-                value = (site.properties[tag.key].values or [""])[0]
-                records.append(self._record(site, name + class_name(str(value))))
+            for view in objects:
+                value = (view.properties[tag.key].values or [""])[0]
+                records.append(self._record(view, name + class_name(str(value))))
                 records[-1].tags.add(tag.key)
             return tuple(records)
         return ()
 
     def _record(
-        self, site: Site, name: str, *, exact_name: bool = False, shareable: bool = True
+        self,
+        view: SchemaView,
+        name: str,
+        *,
+        exact_name: bool = False,
+        shareable: bool = True,
     ) -> Record:
         flat = self._flats[-1]
-        parts = _structural_parts(site)
+        parts = _structural_parts(view)
         key: RecordKey = (
-            site.schema.closed,
+            view.schema.closed,
             *(flat.origin(part) or id(part) for part in parts),
         )
         if not shareable and key in self._shared_names:
@@ -173,30 +181,29 @@ class Shaper:
                 name = self._free_name(_written_name(flat, parts) or name)
             own = [part["description"] for part in parts if "description" in part]
             record = self.records[key] = Record(name, own[-1] if own else "", shared)
-            self._fill(record, site)
+            self._fill(record, view)
         return self.records[key]
 
     def _free_name(self, name: str) -> str:
         name = name[:_MAX_CLASS_NAME]
         name = f"{name}Type" if name in RESERVED_CLASSES else name
-        while name in self._shared_taken or name in self._taken:
-            name = unique(name, self._taken | self._shared_taken)
+        name = unique(name, lambda n: n in self._taken or n in self._shared_taken)
         self._taken.add(name)
         return name
 
-    def _fill(self, record: Record, site: Site) -> None:
+    def _fill(self, record: Record, view: SchemaView) -> None:
         children = {
-            k: child for k, child in site.possible_properties.items() if child.types
+            k: child for k, child in view.possible_properties.items() if child.types
         }
-        required = _always_required(site)
+        required = _always_required(view)
         stem = record.name.removesuffix("Args")
         for key, name in attribute_names(children).items():
             child, default = children[key], None
             if key in required:
                 presence = Presence.REQUIRED
-            elif key in site.defaults:
+            elif key in view.defaults:
                 presence = Presence.DEFAULTED
-                default = normalize(site.properties[key], site.defaults[key]).value
+                default = normalize(view.properties[key], view.defaults[key]).value
             elif "null" in child.types:
                 presence = Presence.UNSET_IF_ABSENT
             else:
@@ -206,38 +213,38 @@ class Shaper:
             record.fields.append(
                 Field(key, name, shape, presence, description, default)
             )
-        if (extras := _undeclared(site)).types:
+        if (extras := _undeclared(view)).types:
             record.extras = self._shape(extras, f"{stem}Extra")
 
 
-def _is_record(site: Site) -> bool:
-    return site.declares_properties and site.values is None
+def _is_record(view: SchemaView) -> bool:
+    return view.declares_properties and view.values is None
 
 
-def _scalars(site: Site) -> tuple[set[str], list[Any]]:
-    scalars = {"None"} if "null" in site.types else set()
+def _scalars(view: SchemaView) -> tuple[set[str], list[Any]]:
+    scalars = {"None"} if "null" in view.types else set()
     literals: list[Any] = []
     for kind, python_type in _SCALARS.items():
-        leaves = site.alternatives(kind)
+        leaves = view.alternatives(kind)
         if any(leaf.values is None for leaf in leaves):
-            scalars.add(_string_type(site) if kind == "string" else python_type)
+            scalars.add(_string_type(view) if kind == "string" else python_type)
         else:
             listed = (
                 v for leaf in leaves for v in leaf.values or () if type_name(v) == kind
             )
             literals += dict.fromkeys(listed)
-    if "number" in site.types:
+    if "number" in view.types:
         scalars |= {"int", "float"}
         literals = [value for value in literals if type(value) is not int]
     booleans = [value for value in literals if type(value) is bool]
-    if booleans and (len(literals) > 1 or len(site.types) > 1):
+    if booleans and (len(literals) > 1 or len(view.types) > 1):
         scalars.add("bool")
         literals = [value for value in literals if type(value) is not bool]
     return scalars, literals
 
 
-def _string_type(site: Site) -> str:
-    leaves = site.alternatives("string")
+def _string_type(view: SchemaView) -> str:
+    leaves = view.alternatives("string")
     types = {FORMAT_TYPES.get(leaf.first("format"), "str") for leaf in leaves}
     spelt = any(
         leaf.forks or leaf.values or any(map(leaf.has, _SPELLING_KEYWORDS))
@@ -248,40 +255,40 @@ def _string_type(site: Site) -> str:
     )
 
 
-def _constant_fields(site: Site) -> dict[str, Site]:
+def _constant_fields(view: SchemaView) -> dict[str, SchemaView]:
     """The fields that are always there and whose type is a `Literal`."""
     return {
         key: child
-        for key, child in site.properties.items()
-        if (key in site.required or key in site.defaults)
+        for key, child in view.properties.items()
+        if (key in view.required or key in view.defaults)
         and child.values
         and not child.types - _SCALARS.keys()
         and not _scalars(child)[0]
     }
 
 
-def _always_required(site: Site) -> set[str]:
-    required = {*site.required}
-    for fork in site.forks:
-        options = [option for option in site.options(fork) if "object" in option.types]
+def _always_required(view: SchemaView) -> set[str]:
+    required = {*view.required}
+    for fork in view.forks:
+        options = [option for option in view.options(fork) if "object" in option.types]
         if fork.is_union and options:
             required |= set.intersection(*map(_always_required, options))
     return required
 
 
-def _undeclared(site: Site) -> Site:
-    """What a key may hold that is not among the site's possible properties."""
-    if not site.may_have_others:
-        return site.schema.site([False])
-    exact = site.has("additionalProperties") and not site.patterns and not site.forks
-    return site.others if exact else site.schema.site([])
+def _undeclared(view: SchemaView) -> SchemaView:
+    """What a key may hold that is not among the view's possible properties."""
+    if not view.may_have_others:
+        return view.schema.view([False])
+    exact = view.has("additionalProperties") and not view.patterns and not view.forks
+    return view.others if exact else view.schema.view([])
 
 
-def _structural_parts(site: Site) -> list[Node]:
-    with_open_forks = {fork.id[0] for fork in site.forks}
+def _structural_parts(view: SchemaView) -> list[Node]:
+    with_open_forks = {fork.id[0] for fork in view.forks}
     return [
         p
-        for p in site.parts
+        for p in view.parts
         if id(p) in with_open_forks or not _STRUCTURE.isdisjoint(p)
     ]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from toolgen.contracts.documents import Library, Origin, Reporter
 from toolgen.findings import Finding, FindingError
 from toolgen.names import class_name
 from toolgen.schema.defaults import check_defaults
 from toolgen.schema.flatten import flatten, name_of
 from toolgen.schema.shapes import Record, RecordKey, Shaper
+from toolgen.sources.documents import Origin, Reporter, SpecsFolder
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,12 @@ class SharedClasses:
     dependencies: set[str]
 
 
-def load_shared(library: Library, files: Iterable[str]) -> SharedClasses:
-    report = Reporter(library, "")
+def load_shared(folder: SpecsFolder, files: Iterable[str]) -> SharedClasses:
+    report = Reporter(folder, "")
     shaper = Shaper({})
     for file in files:
         try:
-            origins = [*_definitions(library, file)]
+            origins = [*_definitions(folder, file)]
         except FindingError as error:
             report.include(error.finding)
             continue
@@ -44,8 +44,8 @@ def load_shared(library: Library, files: Iterable[str]) -> SharedClasses:
     )
 
 
-def _definitions(library: Library, file: str) -> Iterator[Origin]:
-    document = library.document(file).value
+def _definitions(folder: SpecsFolder, file: str) -> Iterator[Origin]:
+    document = folder.document(file).value
     if not isinstance(document, dict):
         return
     if not document.keys().isdisjoint(

@@ -1,10 +1,16 @@
 """Showing that decoding straight into a class agrees with the exact path."""
 
-from toolgen.runtime.jsontext import MAX_DEPTH
-from toolgen.runtime.keywords import ANNOTATIONS, CONSTRAINTS, Node, local_ref, walk
-from toolgen.runtime.shortcut import Shortcut
-from toolgen.runtime.sites import Schema, Site
-from toolgen.runtime.values import fits_msgspec
+from toolgen.runtime.core.jsontext import MAX_DEPTH
+from toolgen.runtime.schema.keywords import (
+    ANNOTATIONS,
+    CONSTRAINTS,
+    Node,
+    local_ref,
+    walk,
+)
+from toolgen.runtime.schema.view import Schema, SchemaView
+from toolgen.runtime.validation.shortcut import Shortcut
+from toolgen.runtime.validation.values import fits_msgspec
 from toolgen.schema.shapes import Record, Shape
 
 #: The keywords that a class carries by itself.
@@ -37,7 +43,7 @@ class _DoubtError(Exception):
 
 def shortcut_for(schema: Schema, shape: Shape) -> Shortcut | None:
     """None unless the two paths can be shown to agree."""
-    if schema.compares_respelt_items:
+    if schema.compares_parsed_items:
         return None
     proof = _Proof()
     uncarried = set()
@@ -71,11 +77,11 @@ def _field_constraints(
         return {}  # a definition may also be in use further down
     fields, covered = {}, set()
     for field in shape.records[0].fields:
-        site = schema.root.properties[field.key]
-        plain = not site.forks and site.types.isdisjoint(("object", "array"))
+        view = schema.root.properties[field.key]
+        plain = not view.forks and view.types.isdisjoint(("object", "array"))
         own = [
             (part, key)
-            for part in site.parts
+            for part in view.parts
             for key in part
             if (id(part), key) in uncarried
         ]
@@ -97,23 +103,23 @@ class _Proof:
         #: The `format` clauses behind a `date`, which carries them, and behind other types.
         self.dates: set[_Clause] = set()
         self.strings: set[_Clause] = set()
-        self._depths: dict[tuple[Site, Record], int] = {}
+        self._depths: dict[tuple[SchemaView, Record], int] = {}
 
-    def value(self, site: Site, shape: Shape, depth: int) -> None:
+    def value(self, view: SchemaView, shape: Shape, depth: int) -> None:
         if shape.anything:
-            _require(all(part.keys() <= ANNOTATIONS for part in site.parts))
+            _require(all(part.keys() <= ANNOTATIONS for part in view.parts))
             self.open_ended = True
             return
-        self.constrained |= not site.types or site.values == []
+        self.constrained |= not view.types or view.values == []
         self.has_floats |= "float" in shape.scalars
         self.has_times |= "datetime" in shape.scalars
         formats = self.dates if "date" in shape.scalars else self.strings
-        for leaf in site.alternatives("string"):
+        for leaf in view.alternatives("string"):
             formats |= {
                 (id(p), "format") for p in leaf.parts if p.get("format") == "date"
             }
-        for kind in site.types:
-            leaves = site.alternatives(kind)
+        for kind in view.types:
+            leaves = view.alternatives(kind)
             _require(
                 bool(leaves) and all(leaf.values or not leaf.forks for leaf in leaves)
             )
@@ -126,29 +132,29 @@ class _Proof:
             elif listed and _WIDE_TYPES.get(kind) in shape.scalars:
                 self.constrained = True
 
-    def _array(self, site: Site, shape: Shape, depth: int) -> None:
-        _require(not site.prefix and not site.has("unevaluatedItems"))
+    def _array(self, view: SchemaView, shape: Shape, depth: int) -> None:
+        _require(not view.prefix and not view.has("unevaluatedItems"))
         self.open_ended |= depth > MAX_DEPTH
-        self.value(site.items, shape.items or Shape(), depth + 1)
+        self.value(view.items, shape.items or Shape(), depth + 1)
 
-    def _object(self, site: Site, shape: Shape, depth: int) -> None:
-        _require(not site.patterns and not site.has("unevaluatedProperties"))
+    def _object(self, view: SchemaView, shape: Shape, depth: int) -> None:
+        _require(not view.patterns and not view.has("unevaluatedProperties"))
         self.open_ended |= depth > MAX_DEPTH
         if shape.values is not None:
-            _require(not site.properties)
-            self.value(site.others, shape.values, depth + 1)
+            _require(not view.properties)
+            self.value(view.others, shape.values, depth + 1)
             return
         (record,) = shape.records
         # The class refuses the extra keys that the schema allows, which is a doubt.
         _require(record.extras is None)
         _require(all(fits_msgspec(field.key) for field in record.fields))
-        self.constrained |= not all(site.properties[key].types for key in site.required)
-        if (site, record) in self._depths:
-            self.open_ended |= depth > self._depths[site, record]
+        self.constrained |= not all(view.properties[key].types for key in view.required)
+        if (view, record) in self._depths:
+            self.open_ended |= depth > self._depths[view, record]
             return
-        self._depths[site, record] = depth
+        self._depths[view, record] = depth
         for field in record.fields:
-            self.value(site.properties[field.key], field.shape, depth + 1)
+            self.value(view.properties[field.key], field.shape, depth + 1)
 
 
 def _require(shown: bool) -> None:

@@ -8,12 +8,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from toolgen.findings import Level
-from toolgen.runtime.jsontext import compact
-from toolgen.runtime.jsontypes import ALL_TYPES
-from toolgen.runtime.keywords import Node
-from toolgen.runtime.phrases import FORMAT_EXAMPLES, suggestion
-from toolgen.runtime.providers.dialect import needs_backtracking
-from toolgen.runtime.verdicts import compile_schema, pattern_matcher
+from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.core.wording import suggestion
+from toolgen.runtime.definitions.dialect import needs_backtracking
+from toolgen.runtime.schema.jsontypes import ALL_TYPES
+from toolgen.runtime.schema.keywords import Node
+from toolgen.runtime.schema.phrases import FORMAT_EXAMPLES
+from toolgen.runtime.schema.verdicts import compile_schema, pattern_matcher
 
 
 class Draft(IntEnum):

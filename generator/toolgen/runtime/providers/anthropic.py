@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..keywords import Node
-from .dialect import (
+from ..definitions.dialect import (
     COMMON_FORMATS,
     EVERYTHING,
     Cost,
@@ -14,16 +13,9 @@ from .dialect import (
     fits_a_grammar,
     keeping,
 )
-from .provider import (
-    Answer,
-    Api,
-    Call,
-    Draft,
-    Message,
-    Provider,
-    Reply,
-    Usage,
-)
+from ..definitions.writer import Definition
+from ..schema.keywords import Node
+from .provider import Answer, Api, Message, Provider, Reply, Request, Usage
 from .reading import wire_form
 
 _PROPERTY_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
@@ -48,12 +40,12 @@ STRICT = Dialect(
 )
 
 
-def _envelope(draft: Draft) -> Node:
+def _envelope(tool: Definition) -> Node:
     return {
-        "name": draft.contract.callable_name,
-        "description": draft.description,
-        "input_schema": draft.schema,
-        **draft.strict_flag,
+        "name": tool.contract.callable_name,
+        "description": tool.description,
+        "input_schema": tool.schema,
+        **tool.strict_flag,
     }
 
 
@@ -62,7 +54,7 @@ def _read_reply(reply: Any) -> Reply:
     blocks, stop = message.get("content") or [], message["stop_reason"]
     usage = message.get("usage") or {}
     calls = [
-        Call(block.get("id"), block.get("name"), block.get("input"))
+        Request(block.get("id"), block.get("name"), block.get("input"))
         for block in blocks
         if block.get("type") == "tool_use"
     ]

@@ -3,28 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..keywords import Node
-from ..phrases import phrase
+from ..definitions.writer import Definition
+from ..schema.keywords import Node
+from ..schema.phrases import phrase
 from . import anthropic
-from .provider import (
-    Answer,
-    Api,
-    Call,
-    Draft,
-    Message,
-    Provider,
-    Reply,
-    Usage,
-)
+from .provider import Answer, Api, Message, Provider, Reply, Request, Usage
 from .reading import wire_form
 
 #: With any other key at the root of a plain schema, Nova may ignore the tool.
 _ROOT_KEYS = ("type", "properties", "required", "$defs")
 
 
-def _envelope(draft: Draft) -> Node:
-    schema, description = draft.schema, draft.description
-    if not draft.strict:
+def _envelope(tool: Definition) -> Node:
+    schema, description = tool.schema, tool.description
+    if not tool.strict:
         dropped = [
             phrase(keyword, value)
             for keyword, value in schema.items()
@@ -33,11 +25,11 @@ def _envelope(draft: Draft) -> Node:
         description += f"\n\nArguments: ({'; '.join(dropped)})" if dropped else ""
         schema = {key: schema[key] for key in _ROOT_KEYS if key in schema}
     specification = {
-        "name": draft.contract.callable_name,
+        "name": tool.contract.callable_name,
         "description": description,
         "inputSchema": {"json": schema},
     }
-    return {"toolSpec": specification | draft.strict_flag}
+    return {"toolSpec": specification | tool.strict_flag}
 
 
 def _read_reply(reply: Any) -> Reply:
@@ -45,7 +37,7 @@ def _read_reply(reply: Any) -> Reply:
     message = (response.get("output") or {}).get("message") or {}
     blocks, usage = message.get("content") or [], response.get("usage") or {}
     calls = [
-        Call(use.get("toolUseId"), use.get("name"), use.get("input"))
+        Request(use.get("toolUseId"), use.get("name"), use.get("input"))
         for block in blocks
         if (use := block.get("toolUse")) and use.get("type") != "server_tool_use"
     ]

@@ -4,18 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..keywords import Node
-from .dialect import COMMON_FORMATS, Dialect, keeping
-from .provider import (
-    Answer,
-    Api,
-    Call,
-    Draft,
-    Message,
-    Provider,
-    Reply,
-    Usage,
-)
+from ..definitions.dialect import COMMON_FORMATS, Dialect, keeping
+from ..definitions.writer import Definition
+from ..schema.keywords import Node
+from .provider import Answer, Api, Message, Provider, Reply, Request, Usage
 from .reading import wire_form
 
 # `maxItems` is left out: a request fails once its values add up to about 960.
@@ -30,11 +22,11 @@ PLAIN = Dialect(
 )
 
 
-def _envelope(draft: Draft) -> Node:
+def _envelope(tool: Definition) -> Node:
     return {
-        "name": draft.contract.callable_name,
-        "description": draft.description,
-        "parametersJsonSchema": draft.schema,
+        "name": tool.contract.callable_name,
+        "description": tool.description,
+        "parametersJsonSchema": tool.schema,
     }
 
 
@@ -54,7 +46,7 @@ def _read_reply(reply: Any) -> Reply:
     outputs = ("candidatesTokenCount", "thoughtsTokenCount")
     return Reply(
         [
-            Call(call.get("id"), call.get("name"), call.get("args"))
+            Request(call.get("id"), call.get("name"), call.get("args"))
             for part in parts
             if (call := _get(part, "functionCall"))
         ],

@@ -3,26 +3,37 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..keywords import Node
-from .dialect import EVERYTHING, Dialect
-from .provider import Answer, Call, Draft, Message, Provider, Reply
+from ..definitions.dialect import EVERYTHING, Dialect
+from ..definitions.writer import Definition
+from ..schema.keywords import Node
+from .provider import Answer, Message, Provider, Reply, Request
 from .reading import wire_form
 
 PLAIN = Dialect(EVERYTHING)
 
 
-def _envelope(draft: Draft) -> Node:
-    effect, output = draft.contract.effect, draft.output_schema()
+def _envelope(tool: Definition) -> Node:
+    effect, output = tool.contract.effect, tool.output_schema()
     return {
-        "name": draft.contract.callable_name,
-        "description": draft.description,
-        "inputSchema": draft.schema,
-        **({} if output is None else {"outputSchema": output}),
+        "name": tool.contract.callable_name,
+        "description": tool.description,
+        "inputSchema": tool.schema,
+        **({} if output is None else {"outputSchema": _as_object(output)}),
         "annotations": {
             "readOnlyHint": effect == "read",
             "destructiveHint": effect == "destructive",
         },
     }
+
+
+def _as_object(schema: Node) -> Node:
+    """The 2025-11-25 revision carries only objects, so any other result is wrapped."""
+    if schema.get("type") == "object":
+        return schema
+    inner = dict(schema)
+    defs = {"$defs": inner.pop("$defs")} if "$defs" in inner else {}
+    wrapper = {"type": "object", "properties": {"result": inner}}
+    return {**wrapper, "required": ["result"], **defs}
 
 
 def _read_request(reply: Any) -> Reply:
@@ -31,7 +42,7 @@ def _read_request(reply: Any) -> Reply:
     params = request.get("params") or request
     call_id = None if request.get("id") is None else str(request["id"])
     return Reply(
-        [Call(call_id, params.get("name"), params.get("arguments"))], cut_off=False
+        [Request(call_id, params.get("name"), params.get("arguments"))], cut_off=False
     )
 
 
@@ -42,8 +53,10 @@ def call_result(answer: Answer) -> Message:
     }
     if answer.is_error:
         result["isError"] = True
-    elif (structured := answer.structured()) is not None:
-        result["structuredContent"] = structured
+    elif structured := answer.structured():
+        schema, value = structured
+        is_wrapped = _as_object(schema) is not schema
+        result["structuredContent"] = {"result": value} if is_wrapped else value
     return result
 
 

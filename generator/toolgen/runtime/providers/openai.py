@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..keywords import CONSTRAINTS, Node, walk
-from .dialect import (
+from ..definitions.dialect import (
     COMMON_FORMATS,
     EVERYTHING,
     Dialect,
@@ -13,16 +12,9 @@ from .dialect import (
     has_no_unicode_class,
     keeping,
 )
-from .provider import (
-    Answer,
-    Api,
-    Call,
-    Draft,
-    Message,
-    Provider,
-    Reply,
-    Usage,
-)
+from ..definitions.writer import Definition
+from ..schema.keywords import CONSTRAINTS, Node, walk
+from .provider import Answer, Api, Message, Provider, Reply, Request, Usage
 from .reading import wire_form
 
 _MAX_TOOLS = 128
@@ -71,11 +63,11 @@ STRICT = Dialect(
 )
 
 
-def _function(draft: Draft) -> Node:
+def _function(tool: Definition) -> Node:
     return {
-        "name": draft.contract.callable_name,
-        "description": draft.description,
-        "parameters": draft.schema,
+        "name": tool.contract.callable_name,
+        "description": tool.description,
+        "parameters": tool.schema,
     }
 
 
@@ -94,7 +86,10 @@ def _read_response(reply: Any) -> Reply:
     statuses = {part.get("status") for part in (response, *calls)}
     messages = [item for item in items if item.get("type") == "message"]
     return Reply(
-        [Call(c.get("call_id"), _qualified_name(c), c.get("arguments")) for c in calls],
+        [
+            Request(c.get("call_id"), _qualified_name(c), c.get("arguments"))
+            for c in calls
+        ],
         cut_off=not statuses <= {"completed", None},
         text="".join(
             part.get("text") or part.get("refusal") or ""
@@ -126,10 +121,10 @@ RESPONSES = Provider(
     "openai-responses",
     PLAIN,
     # Left out, `strict` would mean "strict if possible" here.
-    lambda draft: {
+    lambda tool: {
         "type": "function",
-        **_function(draft),
-        "strict": bool(draft.strict),
+        **_function(tool),
+        "strict": bool(tool.strict),
     },
     _read_response,
     _write_outputs,
@@ -149,7 +144,7 @@ def _read_completion(reply: Any) -> Reply:
     choice = (completion["choices"] or [{}])[0]
     message, usage = choice.get("message") or {}, completion.get("usage") or {}
     calls = [
-        Call(call.get("id"), function.get("name"), function.get("arguments"))
+        Request(call.get("id"), function.get("name"), function.get("arguments"))
         for call in message.get("tool_calls") or ()
         for function in [call.get("function") or call.get("custom") or {}]
     ]
@@ -180,9 +175,9 @@ def _write_tool_messages(answers: Sequence[Answer]) -> list[Message]:
 CHAT = Provider(
     "openai-chat",
     PLAIN,
-    lambda draft: {
+    lambda tool: {
         "type": "function",
-        "function": _function(draft) | draft.strict_flag,
+        "function": _function(tool) | tool.strict_flag,
     },
     _read_completion,
     _write_tool_messages,

@@ -6,29 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from ..contract import Contract
-from ..keywords import Node
-from .dialect import Dialect
+from ..definitions.dialect import Dialect
+from ..definitions.writer import Definition, DefinitionWriter, within_budget
+from ..schema.keywords import Node
 
 Message: TypeAlias = dict[str, Any]
 
 
-class Draft(NamedTuple):
-    """The parts of one definition, for a provider to put in its envelope."""
+class Request(NamedTuple):
+    """One call as it stands in a reply. Nothing about it has been checked."""
 
-    contract: Contract
-    description: str
-    schema: Node
-    #: None where strict mode was not asked for.
-    strict: bool | None
-    output_schema: Callable[[], Node | None]
-
-    @property
-    def strict_flag(self) -> dict[str, bool]:
-        return {} if self.strict is None else {"strict": self.strict}
-
-
-class Call(NamedTuple):
     id: str | None
     name: Any
     arguments: Any
@@ -41,7 +28,7 @@ class Usage(NamedTuple):
 
 @dataclass(frozen=True)
 class Reply:
-    calls: list[Call]
+    calls: list[Request]
     #: The reply was cut off or filtered, so none of its calls may run.
     cut_off: bool
     text: str = ""
@@ -53,11 +40,11 @@ class Reply:
 
 
 class Answer(NamedTuple):
-    call: Call
+    call: Request
     text: str
     is_error: bool
-    #: The result as JSON data, if the tool has an output schema.
-    structured: Callable[[], dict[str, Any] | None]
+    #: Gives the output schema, and the result as JSON data. None without a schema.
+    structured: Callable[[], tuple[Node, Any] | None]
 
 
 @dataclass(frozen=True)
@@ -73,9 +60,24 @@ class Api:
 class Provider:
     name: str
     plain: Dialect
-    envelope: Callable[[Draft], Node]
+    envelope: Callable[[Definition], Node]
     read_reply: Callable[[Any], Reply]
     write_answers: Callable[[Sequence[Answer]], list[Message]]
     strict: Dialect | None = None
     api: Api | None = None
     max_tools: int | None = None
+
+    def definition(self, writer: DefinitionWriter, strict: bool | None = None) -> Node:
+        return self.envelope(writer.definition(self, strict))
+
+    def definitions(
+        self, writers: Sequence[DefinitionWriter], *, strict: bool
+    ) -> list[Node]:
+        """A request's list. With `strict`, as many are strict as can be."""
+        if not (strict and self.strict):
+            return [self.definition(writer) for writer in writers]
+        costs = {w.contract.callable_name: w.strict_cost(self) for w in writers}
+        admitted = within_budget(costs, self.strict.budget)
+        return [
+            self.definition(w, w.contract.callable_name in admitted) for w in writers
+        ]

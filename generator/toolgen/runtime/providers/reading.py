@@ -5,7 +5,7 @@ import json
 from enum import Enum
 from typing import Any
 
-from ..jsontext import REPEATED_KEY, TOO_MANY_DIGITS, Unreadable
+from ..core.jsontext import REPEATED_KEY, TOO_MANY_DIGITS, Unreadable
 
 
 def wire_form(reply: Any, *keys: str) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""The loop that sends a request, answers its calls, and sends the next."""

@@ -1,0 +1,66 @@
+"""How a call ended, and a call that waits for approval."""
+
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from ..core.rejection import Problem, Repair
+from ..validation.values import to_json
+
+Status: TypeAlias = Literal["ok", "rejected", "denied", "error", "fault"]
+
+
+class Outcome(Struct):
+    """The end of one call. Only `text` is meant for the model."""
+
+    #: The name that was called, which for `unknown_tool` is the model's invention.
+    tool: str
+    call_id: str
+    conversation: str
+    #: As they were sent.
+    arguments: Any
+    provider: str | None = None
+    #: Of the tool's contract; None for an unknown tool.
+    fingerprint: str | None = None
+    status: Status = "ok"
+    code: str | None = None
+    value: Any = None
+    text: str = ""
+    repairs: tuple[Repair, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    #: Set when the tool is deprecated.
+    notice: str | None = None
+    #: What the implementation, a guard or the approver raised.
+    exception: BaseException | None = None
+    #: In seconds, without the wait for approval.
+    duration: float = 0.0
+
+    @property
+    def is_error(self) -> bool:
+        return self.status != "ok"
+
+
+class Flag(Struct, frozen=True):
+    """A success that later proved wrong. It goes to each observer with a `flag` method."""
+
+    conversation: str
+    call_id: str
+    #: None if the call was made in another process, or too long ago to be remembered.
+    tool: str | None
+    reason: str
+
+
+class ToolCall(Struct, frozen=True):
+    """What an approver is asked about."""
+
+    tool: str
+    #: The normalized arguments that will run, as the generated class.
+    args: Any
+    call_id: str
+    context: Any
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """`args` as plain JSON data."""
+        arguments: dict[str, Any] = to_json(self.args)
+        return arguments

@@ -1,0 +1,1 @@
+"""Plain data that every other layer uses: JSON text, paths, contracts, rejections."""

@@ -1,0 +1,64 @@
+"""Names and text for a model or a person to read: quoting, listing, guessing, sizing."""
+
+import math
+import sys
+from collections.abc import Callable, Iterable, Sequence
+
+#: How many characters a list of values or names may take in a hint.
+LIST_BUDGET = 300
+
+
+def name(key: str) -> str:
+    return f"`{key}`"
+
+
+def names(keys: Iterable[str]) -> str:
+    return shortlist([name(key) for key in keys])
+
+
+def shortlist(items: Sequence[str]) -> str:
+    """As many of `items` as fit in a hint."""
+    used = 0
+    for count, item in enumerate(items):
+        used += len(item) + 2
+        if used > LIST_BUDGET and count:
+            return f"{', '.join(items[:count])} and {len(items) - count} more"
+    return ", ".join(items)
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` most likely misspells."""
+    import difflib  # only rejections need it
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text[:100])).casefold()
+
+    by_letters = {letters(choice): choice for choice in choices}
+    close = difflib.get_close_matches(letters(word), by_letters, n=1, cutoff=0.6)
+    return by_letters[close[0]] if close else None
+
+
+def suggestion(word: str, choices: list[str]) -> str:
+    if close := nearest(word, choices):
+        return f"Did you mean `{close}`?"
+    return f"Use one of {names(choices)}." if choices else "Declare it first."
+
+
+def unique(
+    wanted: str,
+    is_taken: Callable[[str], object],
+    separator: str = "",
+    max_length: int = sys.maxsize,
+) -> str:
+    """`wanted` if it is free, or else the first free one of `wanted2`, `wanted3`..."""
+    candidate, count = wanted[:max_length], 1
+    while is_taken(candidate):
+        count += 1
+        suffix = f"{separator}{count}"
+        candidate = wanted.rstrip("_")[: max_length - len(suffix)] + suffix
+    return candidate
+
+
+def estimated_tokens(text: str | bytes) -> int:
+    """A quarter of the length. Providers differ in their tokenizers."""
+    return math.ceil(len(text) / 4)

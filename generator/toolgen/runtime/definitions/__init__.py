@@ -1,0 +1,1 @@
+"""Writing a contract within what a dialect accepts. No wire format is known here."""

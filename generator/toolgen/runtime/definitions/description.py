@@ -1,0 +1,31 @@
+"""The description that a model reads: whatever the contract enforces, in words."""
+
+from ..core.contract import Contract
+
+
+def describe(contract: Contract) -> str:
+    paragraphs = [contract.description.strip()]
+    if contract.notice:
+        paragraphs.insert(0, contract.notice)
+    if contract.use_when:
+        paragraphs.append(f"Use when: {contract.use_when.strip()}")
+    sections = {
+        "Preconditions": [
+            f"{rule.code}: {rule.description.strip()}{_prerequisite(rule.after)}"
+            for rule in contract.preconditions
+        ],
+        "Guarantees": [rule.description.strip() for rule in contract.postconditions],
+        "Errors": [
+            f"{error.code}: {error.message.strip()}" for error in contract.errors
+        ],
+    }
+    for title, lines in sections.items():
+        if lines:
+            paragraphs.append("\n- ".join([f"{title}:", *lines]))
+    if contract.effect == "destructive":
+        paragraphs.append("This tool is destructive: each call needs approval.")
+    return "\n\n".join(paragraphs)
+
+
+def _prerequisite(after: str | None) -> str:
+    return f" (Call {after} first.)" if after else ""

@@ -1,0 +1,1 @@
+"""What is told of each call once it has ended: the call log and telemetry."""

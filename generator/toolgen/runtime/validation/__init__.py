@@ -1,0 +1,1 @@
+"""Stage one: from the text of a call to normalized arguments, or a rejection."""

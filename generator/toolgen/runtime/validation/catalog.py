@@ -1,0 +1,71 @@
+"""The tools of a generated package. Each one is loaded on first use."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, date, datetime
+from typing import Any
+
+import msgspec
+
+from ..core.contract import Deprecation
+from ..core.offers import on_offer
+from ..core.rejection import Problem, Rejection, reject
+from ..core.wording import name as quoted
+from ..core.wording import names, nearest
+from .tool import Arguments, Tool
+from .values import Model
+
+
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What has to be known of a tool without loading it."""
+
+    #: Also the name of the tool's handler.
+    module: str
+    #: The contract's name, which all versions of the tool share.
+    family: str
+    #: The handler method of each guard, by the guard's name.
+    guards: dict[str, str] = {}
+    #: The result paths that `match` reads, by the family that must be called first.
+    after: dict[str, list[str]] = {}
+    deprecated: Deprecation | None = None
+
+
+class Catalog:
+    def __init__(
+        self,
+        package: str,
+        entries: Mapping[str, Entry],
+        load: Callable[[Entry], Tool[Any]],
+    ) -> None:
+        self.package = package
+        self.entries = entries
+        self._load = load
+        self._loaded: dict[str, Tool[Any]] = {}
+
+    def tool(self, name: str) -> Tool[Any]:
+        if name not in self._loaded:
+            self._loaded[name] = self._load(self.entries[name])
+        return self._loaded[name]
+
+    def validate(self, name: str, arguments: Arguments = None) -> Model | Rejection:
+        """Normalized arguments for the named tool, or the reason why not."""
+        try:
+            tool: Tool[Model] = self._loaded[name]
+        except (KeyError, TypeError):
+            if not isinstance(name, str) or name not in self.entries:
+                today = datetime.now(UTC).date()
+                return unknown_tool(name, self.offered(self.entries, today))
+            tool = self.tool(name)
+        return tool.validate(arguments)
+
+    def offered(
+        self, held: Iterable[str], today: date, *, include_deprecated: bool = False
+    ) -> list[str]:
+        tools = {name: self.entries[name].deprecated for name in held}
+        return on_offer(tools, today, include_deprecated=include_deprecated)
+
+
+def unknown_tool(name: object, offered: list[str]) -> Rejection:
+    hint = f"The tools are {names(offered)}." if offered else "There are no tools."
+    if isinstance(name, str) and (close := nearest(name, offered)):
+        hint = f"Did you mean {quoted(close)}? {hint}"
+    return reject([Problem("", "unknown_tool", hint)])

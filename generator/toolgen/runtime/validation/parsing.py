@@ -1,0 +1,97 @@
+"""Reading JSON text strictly: it has exactly one meaning, and is within the limits."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import jiter
+
+from ..core.jsontext import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    NOT_UNICODE,
+    REPEATED_KEY,
+    TOO_MANY_DIGITS,
+    UnreadableError,
+    encode,
+    malformed,
+    too_deep,
+)
+from ..schema.verdicts import compile_schema
+
+#: Up to this many bytes, writing a value again is the cheapest way to check it.
+_SMALL = 1024
+_TEXT = (str, bytes, bytearray)
+
+
+def _too_long() -> UnreadableError:
+    return UnreadableError("too_large", "Send at most 8 MiB of JSON.")
+
+
+def as_bytes(source: object) -> bytes:
+    """The JSON text of `source`, which is either that text or the data itself."""
+    if not isinstance(source, _TEXT):
+        return encode(source)
+    if len(source) > MAX_BYTES:
+        raise _too_long()
+    try:
+        return source.encode() if isinstance(source, str) else bytes(source)
+    except UnicodeError:
+        raise malformed(NOT_UNICODE) from None
+
+
+def parse(text: bytes) -> Any:
+    """Read JSON text that has exactly one meaning and is within the limits."""
+    if len(text) > MAX_BYTES:
+        raise _too_long()
+    try:
+        value = jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
+    except ValueError as error:
+        raise _explain(str(error)) from None
+    # Encoding refuses 1e999, which parses as infinity.
+    if len(text) <= _SMALL and not may_be_too_deep(text):
+        encode(value)
+    elif not _limits_validator()(value):
+        encode(value)
+        raise too_deep()
+    return value
+
+
+def may_be_too_deep(text: bytes) -> bool:
+    return (
+        len(text) > 2 * MAX_DEPTH
+        and len(text) - len(text.translate(None, b"[{")) > MAX_DEPTH
+    )
+
+
+def _explain(error: str) -> UnreadableError:
+    cause, _, position = error.rpartition(" at line ")
+    if cause.startswith("recursion limit"):
+        return too_deep()
+    if cause.startswith("number out of range"):
+        return UnreadableError("too_large", TOO_MANY_DIGITS)
+    if cause.startswith("EOF"):
+        return malformed("The JSON was cut off. Send the whole call again.")
+    if cause.startswith("Detected duplicate key"):
+        return malformed(f"{REPEATED_KEY} One repeats at line {position}.")
+    if cause.startswith("trailing characters"):
+        return malformed("Send one JSON object per call, with nothing after it.")
+    return malformed(
+        "Send one JSON object, with double quotes, escaped line breaks and no code "
+        f"fence ({cause} at line {position})."
+    )
+
+
+@cache
+def _limits_validator() -> Callable[[Any], bool]:
+    """Checks depth and finiteness in native code, as a chain of schemas."""
+    scalars = ["string", "number", "boolean", "null"]
+    levels: dict[str, Any] = {str(MAX_DEPTH): {"type": scalars}}
+    for depth in range(MAX_DEPTH):
+        below = {"$ref": f"#/$defs/{depth + 1}"}
+        levels[str(depth)] = {
+            "type": [*scalars, "array", "object"],
+            "items": below,
+            "additionalProperties": below,
+        }
+    return compile_schema({"$ref": "#/$defs/0", "$defs": levels})

@@ -1,0 +1,55 @@
+"""The one lossless reading, if there is one, of a string that is invalid as sent."""
+
+from decimal import Decimal
+from typing import Any
+
+from ..core.jsontext import CONTAINERS, UnreadableError
+from ..schema.jsontypes import type_name
+from ..schema.view import SchemaView
+from .parsing import parse
+
+_JSON_STARTS = frozenset("{[-0123456789n")
+
+
+def reread(view: SchemaView, text: str) -> tuple[str, Any] | None:
+    """The kind of repair and the value that `text` stands for."""
+    spellings = _spellings(view).get(text.lower(), ())
+    parsed = () if len(view.types) == 1 and "string" in view.types else _as_json(text)
+    if parsed and type_name(parsed[0]) in view.types:
+        return None if spellings else ("parsed_string", parsed[0])
+    return ("enum_case", spellings[0]) if len(spellings) == 1 else None
+
+
+def _spellings(view: SchemaView) -> dict[str, list[str]]:
+    """The view's listed strings, by their lower-case spelling."""
+    spellings: dict[str, list[str]] | None = view.memo.get(_spellings)
+    if spellings is None:
+        listed = (v for leaf in view.alternatives("string") for v in leaf.values or ())
+        spellings = {}
+        for value in dict.fromkeys(v for v in listed if isinstance(v, str)):
+            spellings.setdefault(value.lower(), []).append(value)
+        view.memo[_spellings] = spellings
+    return spellings
+
+
+def _as_json(text: str) -> list[Any]:
+    if len(text) <= len("false") and text.lower() in ("true", "false"):
+        return [text.lower() == "true"]
+    if text.lstrip()[:1] not in _JSON_STARTS:
+        return []
+    try:
+        value = parse(text.encode())
+    except UnreadableError:
+        return []
+    if isinstance(value, CONTAINERS):
+        return [value]
+    if text != text.strip() or (isinstance(value, float) and _rounded(text, value)):
+        return []
+    return [value]
+
+
+def _rounded(text: str, number: float) -> bool:
+    try:
+        return Decimal(text) != Decimal(repr(number))
+    except ArithmeticError:  # an exponent too large even for Decimal
+        return True

@@ -1,0 +1,217 @@
+"""One tool at run time: stage one for its arguments, and the check of its result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+
+import msgspec
+
+from ..core.contract import Contract, Precondition
+from ..core.jsontext import MAX_BYTES, UnreadableError
+from ..core.paths import pointer
+from ..core.rejection import Problem, Rejection, Repair, reject
+from .parsing import as_bytes, parse
+from .shortcut import DOUBTS, Reader, Shortcut, decoder, without_nulls
+from .values import Model, builder, to_json, to_json_text
+
+if TYPE_CHECKING:
+    from ..schema.view import Schema, SchemaView
+    from .normalize import Restore, Rules, Walk
+
+Arguments: TypeAlias = str | bytes | dict[str, Any] | None
+Args = TypeVar("Args", bound=Model)
+
+
+class ToolData(msgspec.Struct, frozen=True, omit_defaults=True):
+    """All that the build works out about a tool, other than its classes and checks."""
+
+    contract: Contract
+    args_shortcut: Shortcut | None = None
+    result_shortcut: Shortcut | None = None
+
+
+class InvalidResultError(ValueError):
+    """An implementation returned something that its contract does not allow."""
+
+
+class Tool(Generic[Args]):
+    """Joins a contract to its generated classes and compiled checks."""
+
+    def __init__(
+        self,
+        data: ToolData,
+        args_type: type[Args],
+        result_type: Any = Any,
+        *,
+        checks: Sequence[Callable[[Args], object]] = (),
+        postconditions: Sequence[Callable[[Args, Any], object]] = (),
+    ) -> None:
+        self._data = data
+        self.contract = contract = data.contract
+        self.name = contract.callable_name
+        self.args_type = args_type
+        self.result_type = result_type
+        rules = [rule for rule in contract.preconditions if rule.check is not None]
+        self.checks = [*zip(rules, checks, strict=True)]
+        self.postconditions = [
+            *zip(contract.postconditions, postconditions, strict=True)
+        ]
+
+        read = self._reader(lambda arguments: self.examine(arguments)[0])
+        #: Normalized arguments or a rejection. Pure, and never raises on input.
+        self.validate: Callable[[Arguments], Args | Rejection] = (
+            (lambda arguments: self._checked(read(arguments))) if checks else read
+        )
+
+    @cached_property
+    def input(self) -> Schema:
+        from ..schema.view import arguments_schema  # the short cut never needs it
+
+        return arguments_schema(self.contract)
+
+    @cached_property
+    def _output(self) -> Schema:
+        from ..schema.view import Schema
+
+        return Schema(
+            self.contract.output_schema or {}, closed=self.contract.close_objects
+        )
+
+    # Arguments
+
+    def _reader(
+        self, otherwise: Callable[[Any], Any], *, doubt_nulls: bool = False
+    ) -> Callable[[Any], Any]:
+        shortcut = self._data.args_shortcut
+        if shortcut is None:
+            return otherwise
+        schema = self.contract.input_schema
+        return Reader(
+            self.args_type, shortcut, schema, otherwise, doubt_nulls=doubt_nulls
+        ).read
+
+    @cached_property
+    def read_unrepaired(self) -> Callable[[Any], Args | None]:
+        """The short cut alone, for calls that surely need no repair; else None."""
+        return self._reader(lambda _: None, doubt_nulls=True)
+
+    def examine(
+        self,
+        arguments: object,
+        ignore_keys: Collection[str] = (),
+        restore: Restore | None = None,
+    ) -> tuple[Args | Rejection, list[Repair]]:
+        """The exact path, without the `check`s, and the repairs that it made."""
+        repairs: list[Repair] = []
+        root, rules, normalize = self._exact_path
+        try:
+            text = as_bytes(arguments)
+            value = parse(text) if text and not text.isspace() else None
+            if value is None:
+                value = {}
+                repairs.append(Repair("", "empty_arguments"))
+            if restore:
+                value, rules = restore(root, value), rules._replace(restore=restore)
+            for key in ignore_keys:
+                if (
+                    isinstance(value, dict)
+                    and key in value
+                    and key not in root.possible_properties
+                ):
+                    del value[key]
+                    repairs.append(Repair(pointer([key]), "ignored_key"))
+            judged = normalize(root, value, rules)
+        except UnreadableError as error:
+            return reject([Problem("", error.code, error.hint)]), []
+        if judged.problems:
+            return reject(judged.problems), []
+        args = self._build_args(judged.value)
+        # Two spellings of one UUID are no longer distinct once both are parsed.
+        if root.schema.compares_parsed_items and (
+            clashes := normalize(root, to_json(args), rules).problems
+        ):
+            return reject(clashes), []
+        return args, repairs + judged.repairs
+
+    @cached_property
+    def _exact_path(
+        self,
+    ) -> tuple[SchemaView, Rules, Callable[[SchemaView, Any, Rules], Walk]]:
+        from .normalize import argument_rules, normalize
+
+        return self.input.root, argument_rules(self.contract.repair), normalize
+
+    @cached_property
+    def _build_args(self) -> Callable[[Any], Args]:
+        return builder(self.args_type)
+
+    def copy(self, args: Args) -> Args:
+        return self._build_args(to_json(args))
+
+    def _checked(self, args: Args | Rejection) -> Args | Rejection:
+        return args if isinstance(args, Rejection) else self.failed_checks(args) or args
+
+    def failed_checks(self, args: Args) -> Rejection | None:
+        failed = [rule for rule, check in self.checks if not _holds(check, args)]
+        return unmet(failed) if failed else None
+
+    # Results
+
+    @cached_property
+    def _decode_result(self) -> Callable[[bytes], Any] | None:
+        shortcut, schema = self._data.result_shortcut, self.contract.output_schema
+        if shortcut is None or schema is None:
+            return None
+        return without_nulls(decoder(self.result_type, shortcut, schema))
+
+    def read_result(self, returned: object) -> Any:
+        """What an implementation returned, as the result type. It is never repaired."""
+        free = self.contract.output_schema is None
+        if (
+            free
+            and type(returned) is str
+            and returned.isascii()
+            and len(returned) < MAX_BYTES
+        ):
+            return returned
+        try:
+            text = to_json_text(returned)
+            if self._decode_result and len(text) <= MAX_BYTES:
+                try:
+                    return self._decode_result(text)
+                except DOUBTS:
+                    pass
+            return self._examine_result(parse(text))
+        except UnreadableError as error:
+            raise InvalidResultError(f"the result is not JSON: {error.hint}") from error
+
+    def _examine_result(self, value: Any) -> Any:
+        if self.contract.output_schema is None:
+            return value
+        from .normalize import normalize
+
+        judged = normalize(self._output.root, value)
+        if judged.problems:
+            found = (f"{p.code} at {p.path or '/'} ({p.hint})" for p in judged.problems)
+            raise InvalidResultError(
+                "the result breaks output_schema: " + "; ".join(found)
+            )
+        return self._build_result(judged.value)
+
+    @cached_property
+    def _build_result(self) -> Callable[[Any], Any]:
+        return builder(self.result_type)
+
+
+def unmet(rules: Sequence[Precondition]) -> Rejection:
+    problems = [Problem(r.path, r.code, r.hint or r.description) for r in rules]
+    return reject(problems, rules[0].description, all(r.retryable for r in rules))
+
+
+def _holds(check: Callable[[Args], object], args: Args) -> bool:
+    try:
+        return bool(check(args))
+    except Exception:  # noqa: BLE001 - a check that cannot be decided does not hold
+        return False

@@ -1,0 +1,167 @@
+"""Between normalized JSON and the generated classes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import date, datetime
+from functools import cache
+from types import UnionType
+from typing import Any, ClassVar, Literal, TypeAlias, Union, get_args, get_origin
+from uuid import UUID
+
+import jiter
+import msgspec
+
+from ..core.jsontext import encode, identity
+
+EXTRAS = "additional_properties"
+
+_Builder: TypeAlias = Callable[[Any], Any]
+
+#: The syntax is already checked. `fromisoformat` cuts digits below a microsecond.
+_FROM_STRING: dict[object, _Builder] = {
+    date: date.fromisoformat,
+    datetime: lambda text: datetime.fromisoformat(text.upper()),
+    UUID: UUID,
+}
+
+
+class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    """The base of every generated class.
+
+    JSON has no cycles, so the garbage collector is spared from tracking instances.
+    """
+
+    #: Attributes whose default of None is a JSON null. Elsewhere it means absent.
+    __null_defaults__: ClassVar[tuple[str, ...]] = ()
+    #: The wire names, by attribute, that msgspec cannot hold.
+    __wire_names__: ClassVar[tuple[tuple[str, str], ...]] = ()
+
+
+def fits_msgspec(key: str) -> bool:
+    """Whether msgspec takes `key` as a field's wire name."""
+    return key != EXTRAS and not any(c in '"\\' or c < " " for c in key)
+
+
+def to_json(value: object) -> Any:
+    """Plain JSON data: wire names, defaults in, absent fields left out."""
+    return jiter.from_json(to_json_text(value))
+
+
+def to_json_text(value: object) -> bytes:
+    return encode(value, _members)
+
+
+def _members(model: object) -> dict[str, Any]:
+    if not isinstance(model, Model):
+        raise TypeError(f"a {type(model).__name__} is not JSON data")
+    members: dict[str, Any] = {}
+    layout = _layout(type(model))
+    for (key, absent), value in zip(
+        layout, msgspec.structs.astuple(model), strict=True
+    ):
+        if key is None:
+            members |= {k: v for k, v in value.items() if k not in members}
+        elif value is not absent:
+            members[key] = value
+    return members
+
+
+@cache
+def _layout(cls: type[Model]) -> list[tuple[str | None, object]]:
+    """Each field's wire name (None for the extras) and the value that means absent."""
+    layout: list[tuple[str | None, object]] = []
+    for field in msgspec.structs.fields(cls):
+        key = dict(cls.__wire_names__).get(field.name, field.encode_name)
+        optional = field.default is None and field.name not in cls.__null_defaults__
+        absent = None if optional else msgspec.UNSET
+        layout.append((None if field.name == EXTRAS else key, absent))
+    return layout
+
+
+def builder(annotation: Any) -> _Builder:
+    """What turns normalized JSON into a value of the annotated type.
+
+    msgspec cannot do this for readable tags, extra keys or unions of classes.
+    """
+    return _conversion(annotation) or (lambda value: value)
+
+
+def _conversion(annotation: Any) -> _Builder | None:
+    """None where the JSON value already is of the annotated type."""
+    is_union = get_origin(annotation) in (Union, UnionType)
+    by_type: dict[type, _Builder] = {}
+    classes = []
+    for member in get_args(annotation) if is_union else [annotation]:
+        origin = get_origin(member)
+        if origin in (list, dict):
+            if inner := _conversion(get_args(member)[-1]):
+                by_type[origin] = _each(origin, inner)
+        elif isinstance(member, type) and issubclass(member, Model):
+            classes.append(member)
+        elif member in _FROM_STRING:
+            by_type[str] = _FROM_STRING[member]
+    if classes:
+        by_type[dict] = _instance_of(classes)
+    if not by_type:
+        return None
+    return lambda value: (
+        by_type[type(value)](value) if type(value) in by_type else value
+    )
+
+
+def _each(container: type, convert: _Builder) -> _Builder:
+    if container is list:
+        return lambda items: [convert(item) for item in items]
+    return lambda members: {key: convert(value) for key, value in members.items()}
+
+
+def _instance_of(classes: list[type[Model]]) -> _Builder:
+    if len(classes) == 1:
+        return lambda members: _constructor(classes[0])(members)
+    constants = [_constants(cls) for cls in classes]
+    for key in constants[0]:
+        owners = [
+            (identity(value), cls)
+            for cls, listed in zip(classes, constants, strict=True)
+            for value in listed.get(key, ())
+        ]
+        by_tag = dict(owners)
+        if len(by_tag) == len(owners) and all(key in listed for listed in constants):
+            break
+    return lambda members: _constructor(by_tag[identity(members[key])])(members)
+
+
+def _constants(cls: type[Model]) -> dict[str, tuple[object, ...]]:
+    return {
+        key: get_args(field.type)
+        for (key, _), field in zip(
+            _layout(cls), msgspec.structs.fields(cls), strict=True
+        )
+        if key is not None and get_origin(field.type) is Literal
+    }
+
+
+@cache
+def _constructor(cls: type[Model]) -> _Builder:
+    plan = {
+        key: (field.name, _conversion(field.type))
+        for (key, _), field in zip(
+            _layout(cls), msgspec.structs.fields(cls), strict=True
+        )
+    }
+
+    def construct(members: dict[str, Any]) -> Model:
+        fields, extras = {}, {}
+        for key, value in members.items():
+            if key in plan:
+                name, convert = plan[key]
+                fields[name] = convert(value) if convert else value
+            else:
+                extras[key] = value
+        if extras:
+            name, convert = plan[None]
+            fields[name] = convert(extras) if convert else extras
+        return cls(**fields)
+
+    return construct

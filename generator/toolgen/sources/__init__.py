@@ -1,0 +1,1 @@
+"""From the files of a specs folder to documents that know where their values are."""
