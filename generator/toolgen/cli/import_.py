@@ -5,7 +5,8 @@ import click
 
 from toolgen.cli.output import format_option, progress_bar, say, show
 from toolgen.findings import FindingError, any_at, counted, ordered
-from toolgen.importing import ImportResult, import_tools
+from toolgen.importing.definitions import find_definitions
+from toolgen.importing.saving import ImportResult, save_contracts
 from toolgen.sources.documents import Document
 from toolgen.sources.folder import read_source
 
@@ -59,7 +60,8 @@ def command(
         result = ImportResult([error.finding], 0)
     else:
         with progress_bar("Importing") as progress:
-            result = import_tools(document, out, progress)
+            entries = [*find_definitions(document.value)]
+            result = save_contracts(document, entries, out, progress)
     show(ordered(result.findings), output_format)
     say(f"Wrote {counted(result.written, 'contract')} to {out}.", output_format)
     if any_at(result.findings):

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
+from toolgen.importing.imported import Imported, Skipped
 from toolgen.runtime.core.jsontext import fresh_copy
 from toolgen.runtime.core.paths import Path
 from toolgen.runtime.schema.keywords import subschemas
@@ -33,27 +33,13 @@ _SCHEMA_KEYS = {
 }
 
 
-@dataclass(frozen=True)
-class Definition:
-    #: Where it is in the source.
-    path: Path
-    name: object = None
-    description: object = None
-    #: None if the source does not say.
-    effect: str | None = None
-    #: Each schema and its place within the definition, by the contract's key.
-    schemas: dict[str, tuple[Path, Any]] = field(default_factory=dict)
-    #: Why it cannot become a contract.
-    refusal: str | None = None
-
-
-def find_definitions(held: Any, path: Path = ()) -> Iterator[Definition]:
+def find_definitions(held: Any, path: Path = ()) -> Iterator[Imported | Skipped]:
     if isinstance(held, list):
         for index, entry in enumerate(held):
             yield from find_definitions(entry, (*path, index))
     elif not isinstance(held, dict):
         if path:
-            yield Definition(path, refusal="it is not a tool definition")
+            yield Skipped(path, None, "it is not a tool definition")
     elif wrappers := [
         key for key in _WRAPPERS if isinstance(held.get(key), dict | list)
     ]:
@@ -63,8 +49,8 @@ def find_definitions(held: Any, path: Path = ()) -> Iterator[Definition]:
         yield _definition(held, path)
 
 
-def _definition(entry: dict[str, Any], path: Path) -> Definition:
-    schemas = {}
+def _definition(entry: dict[str, Any], path: Path) -> Imported | Skipped:
+    schemas, places = {}, {}
     for role, keys in _SCHEMA_KEYS.items():
         if key := next((key for key in keys if entry.get(key) is not None), None):
             steps: Path = (key,)
@@ -76,18 +62,21 @@ def _definition(entry: dict[str, Any], path: Path) -> Definition:
             )
             if key in ("parameters", "response") and is_gemini:
                 _from_gemini(schema)
-            schemas[role] = steps, schema
-    kind = entry.get("type", "function")
+            schemas[role], places[role] = schema, steps
+    kind, name = entry.get("type", "function"), entry.get("name")
     if "input_schema" not in schemas and (kind != "function" or "name" not in entry):
-        return Definition(
-            path,
-            entry.get("name") or entry.get("type"),
-            refusal="it is not a function with a JSON Schema",
-        )
-    description = entry.get("description") or entry.get("title")
-    return Definition(
-        path, entry.get("name"), description, _effect(entry.get("annotations")), schemas
-    )
+        label = name or entry.get("type")
+        reason = "it is not a function with a JSON Schema"
+        return Skipped(path, label if isinstance(label, str) else None, reason)
+    if not (name and isinstance(name, str)):
+        return Skipped(path, None, "it has no name")
+    contract = {
+        "name": name,
+        "description": entry.get("description") or entry.get("title"),
+        "effect": _effect(entry.get("annotations")),
+        "input_schema": {"type": "object", "properties": {}},
+    }
+    return Imported(path, contract | schemas, places)
 
 
 def _effect(annotations: object) -> str | None:
