@@ -302,6 +302,39 @@ def test_an_example_passes_the_old_checks(versions):
     assert after.validate("tool", found.example).code == "out_of_range"
 
 
+@pytest.mark.parametrize(
+    ("check", "holds"),
+    [
+        ("args.tree.kids[0].on.weekday() == 3", True),
+        ("args.tree.kids[0].on - args.tree.on > timedelta(days=30)", False),
+        ("args.from_.kind == 'b' and args.from_.size == 2", True),
+        ("args.note is None and args.tree.kids[0].kids is None", True),
+        ("args.tree != args.tree.kids[0]", True),
+        ("args.additional_properties['other'] == 1", False),
+    ],
+)
+def test_a_trial_runs_checks_over_typed_fields(project, check, holds):
+    tree = {"$ref": "#/$defs/Tree"}
+    branches = [
+        record(["kind", "size"], kind={"const": kind}, size=INTEGER) for kind in "ab"
+    ]
+    schema = record(["tree", "from"], tree=tree, note={"type": ["string", "null"]})
+    schema["properties"]["from"] = {"oneOf": branches}
+    schema["additionalProperties"] = INTEGER
+    node = record(["on"], on=STRING | {"format": "date"}, kids=array(tree))
+    check = f"args.tree.kids is not None and {check}"
+    rules = [{"code": "unmet", "description": "D.", "check": check}]
+    project.add(
+        contract(input_schema=schema | {"$defs": {"Tree": node}}, preconditions=rules)
+    )
+    call = {
+        "tree": {"on": "2030-01-01", "kids": [{"on": "2030-01-31"}]},
+        "from": {"kind": "b", "size": 2},
+        "other": 5,
+    }
+    assert Trial(load_project(project.specs).specs["tool"]).passes_checks(call) == holds
+
+
 def test_a_call_that_an_old_check_refused_is_no_example(versions):
     rules = [{"code": "small", "description": "D.", "check": "args.x <= 50"}]
     old, new = (takes(INTEGER | {"maximum": n}, preconditions=rules) for n in (100, 50))

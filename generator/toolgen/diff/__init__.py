@@ -110,23 +110,17 @@ class _Review:
         if sunset is None:
             kind, message = changes.TOOL_REMOVED, f"{removed} without a sunset"
         elif sunset < self._today.isoformat():
-            kind, message = (
-                changes.TOOL_RETIRED,
-                f"{removed} after its sunset, {sunset}",
-            )
+            kind = changes.TOOL_RETIRED
+            message = f"{removed} after its sunset, {sunset}"
         else:
-            kind, message = (
-                changes.TOOL_REMOVED,
-                f"{removed}, but has to run until {sunset}",
-            )
+            kind = changes.TOOL_REMOVED
+            message = f"{removed}, but has to run until {sunset}"
         return Change(kind, spec.at("name"), message)
 
     def _finding(self, change: Change, spec: Spec, folder: SpecsFolder) -> Finding:
         kind, origin, message, example = change
-        tool, version = (
-            spec.contract.callable_name,
-            self._latest[spec.contract.name] + 1,
-        )
+        tool = spec.contract.callable_name
+        version = self._latest[spec.contract.name] + 1
         new_version = (
             f"publish the change as a new version beside it (`version: {version}`)"
         )

@@ -23,13 +23,12 @@ def argument_changes(old: Spec, new: Spec, comparison: Comparison) -> Iterator[C
     tool = new.contract.callable_name
     forward = Narrator(tool, new.input, old_is_narrow=True)
     backward = Narrator(tool, new.input, old_is_narrow=False)
-    with Trial(old) as before, Trial(new) as after:
-        search = _Search(old, before, after)
-        breaking = [search.explain(gap, forward) for gap in comparison.gaps.values()]
-        if old.contract.repair and not new.contract.repair:
-            breaking.append(search.repair_turned_off(new.at("repair")))
-        elif not breaking:
-            breaking += search.lost_repairs(comparison.places.values(), forward)
+    search = _Search(old, Trial(old), Trial(new))
+    breaking = [search.explain(gap, forward) for gap in comparison.gaps.values()]
+    if old.contract.repair and not new.contract.repair:
+        breaking.append(search.repair_turned_off(new.at("repair")))
+    elif not breaking:
+        breaking += search.lost_repairs(comparison.places.values(), forward)
     yield from settled(breaking)
     yield from default_changes(comparison, forward)
     reverse = compare(new.input.schema.root, old.input.schema.root)
@@ -71,18 +70,11 @@ class _Search:
     ) -> Iterator[Change]:
         """A wider schema can give a misspelt value two readings, or keep a dropped null."""
         for place in places:
-            calls = chain(
-                (
-                    self._witnesses.needing_repair(place)
-                    if _is_read_differently(place)
-                    else ()
-                ),
-                (
-                    self._witnesses.with_nulls(place)
-                    if _keys_choose_branch(place.narrow)
-                    else ()
-                ),
-            )
+            calls: Iterable[Any] = ()
+            if _is_read_differently(place):
+                calls = self._witnesses.needing_repair(place)
+            if _keys_choose_branch(place.narrow):
+                calls = chain(calls, self._witnesses.with_nulls(place))
             if (call := self._first_lost(calls)) is not None:
                 message = f"{narrator.subject(place)} has a spelling that is no longer repaired"
                 yield Change(

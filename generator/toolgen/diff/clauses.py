@@ -79,10 +79,8 @@ def error_changes(old: Spec, new: Spec) -> Iterator[Change]:
     tool = new.contract.callable_name
     earlier = {error.code: error for error in old.contract.errors}
     for index, error in enumerate(new.contract.errors):
-        origin, subject = (
-            new.at("errors", index),
-            f"the error `{error.code}` of `{tool}`",
-        )
+        origin = new.at("errors", index)
+        subject = f"the error `{error.code}` of `{tool}`"
         if was := earlier.pop(error.code, None):
             yield from _advice_changes(was, error, origin, subject)
         else:

@@ -1,32 +1,33 @@
 """Running a call through a contract's first stage."""
 
-import importlib.util
-import json
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from datetime import date, datetime, timedelta
+from functools import cached_property, reduce
+from operator import or_
+from types import GenericAlias
 from typing import Any, Literal
+from uuid import UUID
 
-from toolgen.building import build
+import msgspec
+
+from toolgen.checks.compile import compile_check
 from toolgen.contracts.load import Spec
-from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.core.jsontext import UnreadableError, encode
+from toolgen.runtime.core.rejection import Rejection
 from toolgen.runtime.validation.normalize import normalize_arguments
 from toolgen.runtime.validation.parsing import parse
-from toolgen.settings import Settings
+from toolgen.runtime.validation.tool import Tool, ToolData
+from toolgen.runtime.validation.values import EXTRAS, Model, to_json
+from toolgen.schema.shapes import Presence, Record, Shape, Shaper
 
-_PACKAGE = "_toolgen_trial"
+_PARSED = {"date": date, "datetime": datetime, "UUID": UUID}
+_CHECK_GLOBALS = {"timedelta": timedelta, "UNSET": msgspec.UNSET, "to_json": to_json}
 
 
-class Trial(ExitStack):
-    """A context manager, since `check`s can only be run in a generated package."""
-
+class Trial:
     def __init__(self, spec: Spec) -> None:
-        super().__init__()
         self._spec = spec
+        self._checks = [r.check for r in spec.contract.preconditions if r.check]
+        self._classes: dict[Record, type[Model]] = {}
 
     def verdict(self, call: Any) -> Literal["valid", "repaired", "rejected"]:
         """Under the schema alone."""
@@ -38,43 +39,52 @@ class Trial(ExitStack):
         return "rejected" if walk.problems else "repaired" if walk.repairs else "valid"
 
     def passes_checks(self, call: Any) -> bool:
-        rules = self._spec.contract.preconditions
-        return not any(rule.check for rule in rules) or self._accepts(call)
+        return not (self._checks and isinstance(self._tool.validate(call), Rejection))
 
     @cached_property
-    def _accepts(self) -> Callable[[Any], bool]:
-        package = self.enter_context(_generated(self._spec.contract))
-        return lambda call: not isinstance(
-            package.validate("tool", call), package.Rejection
+    def _tool(self) -> Tool[Model]:
+        record = Shaper({}).arguments(self._spec.input, "Args")
+        variables = {"args": Shape(records=(record,))}
+        # This source is written from a checked syntax tree, as the validator module's is.
+        sources = (compile_check(text, variables).source for text in self._checks)
+        checks = [
+            eval(f"lambda args: {source}", {**_CHECK_GLOBALS}) for source in sources
+        ]
+        contract = msgspec.structs.replace(self._spec.contract, postconditions=())
+        return Tool(ToolData(contract), self._class(record), checks=checks)
+
+    def _class(self, record: Record) -> type[Model]:
+        """A class that a check cannot tell from the generated one."""
+        if record not in self._classes:
+            fields: list[Any] = [
+                (
+                    f.name,
+                    Any,
+                    None if f.presence is Presence.NONE_IF_ABSENT else msgspec.UNSET,
+                )
+                for f in record.fields
+            ]
+            wire_names = tuple((f.name, f.key) for f in record.fields)
+            made: Any = msgspec.defstruct(
+                record.name,
+                [*fields, (EXTRAS, Any, {})],
+                bases=(Model,),
+                namespace={"__wire_names__": wire_names},
+            )
+            self._classes[record] = made  # before its fields, which may refer to it
+            made.__annotations__ = {f.name: self._type(f.shape) for f in record.fields}
+            made.__annotations__[EXTRAS] = self._type(Shape(values=record.extras))
+        return self._classes[record]
+
+    def _type(self, shape: Shape) -> Any:
+        """Only the members that tell classes apart, or that JSON lacks."""
+        members: list[Any] = [_PARSED[name] for name in shape.scalars & _PARSED.keys()]
+        members += map(self._class, shape.records)
+        members += [Literal[shape.literals]] if shape.literals else []
+        members += [GenericAlias(list, self._type(shape.items))] if shape.items else []
+        members += (
+            [GenericAlias(dict, (str, self._type(shape.values)))]
+            if shape.values
+            else []
         )
-
-
-@contextmanager
-def _generated(contract: Contract) -> Iterator[Any]:
-    """The package of a contract that has this one's first stage and nothing else."""
-    first_stage = {
-        "name": "tool",
-        "description": contract.description,
-        "effect": contract.effect,
-        "input_schema": contract.input_schema,
-        "repair": contract.repair,
-        "close_objects": contract.close_objects,
-        "preconditions": [
-            {"code": rule.code, "description": rule.description, "check": rule.check}
-            for rule in contract.preconditions
-            if rule.check
-        ],
-    }
-    with TemporaryDirectory() as folder:
-        specs, out = Path(folder), Path(folder, _PACKAGE)
-        (specs / "tool.json").write_text(json.dumps(first_stage), encoding="ascii")
-        build(specs, Settings(out, providers=()))
-        found = importlib.util.spec_from_file_location(_PACKAGE, out / "__init__.py")
-        assert found and found.loader
-        package = sys.modules[_PACKAGE] = importlib.util.module_from_spec(found)
-        try:
-            found.loader.exec_module(package)
-            yield package
-        finally:
-            for name in [name for name in sys.modules if name.startswith(_PACKAGE)]:
-                del sys.modules[name]
+        return reduce(or_, members) if members else Any
