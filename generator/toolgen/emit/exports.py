@@ -11,7 +11,7 @@ LAZY_EXPORTS = {
     "_runtime.calls.pending": ("Pending",),
     "_runtime.calls.stats": ("ToolStats",),
     "_runtime.observers.telemetry": ("OpenTelemetry",),
-    "_runtime.calls.toolbox": ("ToolboxError",),
+    "_runtime.calls.bound_tools": ("ToolboxError",),
     "stubs": ("Handlers",),
     "toolbox": ("Toolbox",),
 }

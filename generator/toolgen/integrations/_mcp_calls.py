@@ -1,11 +1,8 @@
 """Answering `tools/call` in either revision of MCP, with approval by elicitation."""
 
 import json
-import secrets
 from collections.abc import Hashable
-from dataclasses import replace
-from hashlib import sha256
-from importlib import import_module
+from functools import partial
 from typing import Any
 
 from mcp import types
@@ -14,74 +11,92 @@ from mcp.server.auth.provider import AccessToken, principal_components
 from mcp.server.session import ServerSession
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.requests import Request
+from typing_extensions import TypeIs  # comes with the SDK
 
+from ..runtime.calls.call import CheckedCall
+from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.outcome import Outcome, ToolCall
+from ..runtime.calls.pending import Pending
 from ..runtime.calls.toolbox import BaseToolbox
-from ..runtime.providers import provider
 from ..runtime.providers.mcp import call_result
-from ._calls import Call, Question
+from ..runtime.providers.provider import Answer
+from ..runtime.providers.provider import Request as ToolRequest
 
 _APPROVAL = "approval"
-_MAX_OPEN_QUESTIONS = 10_000
 #: A form without fields, which the user accepts or declines.
 _YES_OR_NO = {"type": "object", "properties": {}}
 
 
 class Answerer:
     def __init__(self, box: BaseToolbox, *, host_approves: bool) -> None:
-        self._host_approves = host_approves
-        # The toolbox's own runtime: only that knows the classes of its results.
-        replies = import_module("._runtime.calls.replies", box.catalog.package)
-        self._as_answer = replies.as_answer
-        #: The tool and arguments that each unanswered question was about, by its token.
-        self._asked: dict[str, tuple[str, str]] = {}
+        self._box, self._host_approves = box, host_approves
+        # Not the call's own conversation, which may last for only one request.
+        self._open = box.conversation().memory
 
     async def answer(
         self,
-        call: Call,
+        chat: Conversation,
+        params: types.CallToolRequestParams,
         session: ServerSession | None,
         request_id: types.RequestId | None,
-        state: str | None,
-        responses: types.InputResponses | None,
     ) -> dict[str, Any] | types.InputRequiredResult:
         """The call's result, or in 2026-07-28 a question for the client to come back with."""
-        if self._host_approves:
-            outcome = await call.arun(approved=True)
-        elif not (call.needs_asking and session and _can_ask(session)):
-            outcome = await call.arun()
-        elif session.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-            outcome = await _ask_and_run(call, session, request_id)
-        elif (approved := self._verdict(call, state, responses or {})) is not None:
-            outcome = await call.arun(approved=approved)
-        elif isinstance(checked := await call.acheck(), dict):
-            return self._question(call, checked)
-        else:
+        # A request's id is no call id: every client counts from one.
+        checked = await chat.aprepare(
+            chat.new_call(params.name, params.arguments, None, "mcp")
+        )
+        if _has_ended(checked):
             outcome = checked
-        sent = provider.Request(call.call_id, call.tool, call.arguments)
-        return call_result(self._as_answer(call.chat, sent, outcome))
+        elif self._host_approves:
+            outcome = await chat.aexecute(checked, approved=True)
+        elif not (chat.must_ask(checked) and session and _can_ask(session)):
+            outcome = await chat.aexecute(checked)
+        elif session.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            ask = partial(_ask_now, session, request_id)
+            outcome = await chat.using(approve=ask).aexecute(checked)
+        elif answered := self._answered(checked, params):
+            outcome = await chat.aexecute(*answered)
+        else:
+            return self._question(checked)
+        sent = ToolRequest(None, outcome.tool, outcome.arguments)
+        structured = partial(self._box.structured, outcome)
+        return call_result(Answer(sent, outcome.text, outcome.is_error, structured))
 
-    def _question(self, call: Call, arguments: Question) -> types.InputRequiredResult:
-        token = secrets.token_urlsafe()
-        self._asked[token] = _subject(call)
-        if len(self._asked) > _MAX_OPEN_QUESTIONS:
-            del self._asked[next(iter(self._asked))]
+    def _question(self, checked: CheckedCall) -> types.InputRequiredResult:
+        self._open.hold(_subject(checked))
         form = types.ElicitRequestFormParams(
-            message=_message(call.tool, arguments), requested_schema=_YES_OR_NO
+            message=_message(checked.call.tool, checked.arguments),
+            requested_schema=_YES_OR_NO,
         )
         return types.InputRequiredResult(
             input_requests={_APPROVAL: types.ElicitRequest(params=form)},
-            request_state=token,
+            request_state=checked.call.key,
         )
 
-    def _verdict(
-        self, call: Call, token: str | None, responses: types.InputResponses
-    ) -> bool | None:
+    def _answered(
+        self, checked: CheckedCall, params: types.CallToolRequestParams
+    ) -> tuple[CheckedCall, bool] | None:
         """An answer counts once, and only for the call that it was asked about."""
-        response = responses.get(_APPROVAL)
-        fits = self._asked.pop(token or "", None) == _subject(call)
-        if fits and isinstance(response, types.ElicitResult):
-            return response.action == "accept"
+        response = (params.input_responses or {}).get(_APPROVAL)
+        asked = checked.with_key(params.request_state or "")
+        if isinstance(response, types.ElicitResult) and self._open.holds(
+            _subject(asked)
+        ):
+            self._open.release(asked.call.key)
+            return asked, response.action == "accept"
         return None
+
+
+def _has_ended(prepared: Outcome | CheckedCall) -> TypeIs[Outcome]:
+    """Not `isinstance`: a package that toolgen serves has its own copy of each class."""
+    return hasattr(prepared, "status")
+
+
+def _subject(checked: CheckedCall) -> Pending:
+    """What was asked about. The answer comes in a new request, and so with another id."""
+    pending = checked.as_pending()
+    del pending["call_id"]
+    return pending
 
 
 def access_token(request: Request | None) -> AccessToken | None:
@@ -96,15 +111,12 @@ def user_key(token: AccessToken | None) -> Hashable:
     return principal_components(token) if token.subject else token.token
 
 
-async def _ask_and_run(
-    call: Call, session: ServerSession, request_id: types.RequestId | None
-) -> Outcome:
-    async def ask(asked: ToolCall) -> bool:
-        message = _message(asked.tool, asked.arguments)
-        reply = await session.elicit_form(message, _YES_OR_NO, request_id)
-        return reply.action == "accept"
-
-    return await replace(call, chat=call.chat.using(approve=ask)).arun()
+async def _ask_now(
+    session: ServerSession, request_id: types.RequestId | None, asked: ToolCall
+) -> bool:
+    message = _message(asked.tool, asked.arguments)
+    reply = await session.elicit_form(message, _YES_OR_NO, request_id)
+    return reply.action == "accept"
 
 
 def _can_ask(session: ServerSession) -> bool:
@@ -118,12 +130,7 @@ def _can_ask(session: ServerSession) -> bool:
     )
 
 
-def _subject(call: Call) -> tuple[str, str]:
-    arguments = json.dumps(call.arguments, sort_keys=True).encode()
-    return call.tool, sha256(arguments).hexdigest()
-
-
-def _message(tool: str, arguments: Question) -> str:
+def _message(tool: str, arguments: dict[str, Any]) -> str:
     """The model wrote the arguments, so nothing in them may hide or reorder text."""
     text = json.dumps(arguments, indent=2, ensure_ascii=False)
     shown = (c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)

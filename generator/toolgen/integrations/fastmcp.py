@@ -7,7 +7,6 @@ from typing import Any
 from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.toolbox import BaseToolbox
 from . import importing_for
-from ._calls import Call
 from ._conversations import Conversations, with_context
 
 with importing_for("fastmcp"):
@@ -54,12 +53,17 @@ def tools(
         context = get_context()
         chat = with_context(conversation_for(tool, context), context)
         request = context.request_context
+        params = types.CallToolRequestParams(
+            name=tool,
+            arguments=arguments,
+            request_state=context.request_state,
+            input_responses=context.input_responses,
+        )
         result = await answerer.answer(
-            Call(chat, tool, arguments, None, "mcp"),
+            chat,
+            params,
             request.session if request else None,
             request.request_id if request else None,
-            context.request_state,
-            context.input_responses,
         )
         if isinstance(result, types.InputRequiredResult):
             return InputRequiredToolResult(result)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..runtime.calls import endings
+from ..runtime.calls.call import Call, CheckedCall
+from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 from . import importing_for
-from ._calls import ANY_PROVIDER, Call, Offer, Question, offers
+from ._calls import ANY_PROVIDER, Offer, new_call, offers
 from ._conversations import Conversations, recall, receipt
 
 with importing_for("langchain"):
@@ -44,29 +45,25 @@ def _tool(offer: Offer, dialect: str, threads: Conversations) -> BaseTool:
     def begin(arguments: Any, call_id: str | None, runtime: Any) -> "_Step":
         thread = ensure_config().get("configurable", {}).get("thread_id")
         chat = threads[thread].using(context=runtime.context if runtime else None)
-        call = Call(chat, offer.name, arguments, call_id, dialect)
-        return _Step(call, thread, runtime)
+        call = new_call(chat, offer.name, arguments, call_id, dialect)
+        return _Step(chat, call, call_id, thread, runtime)
 
     def run(arguments: Any, call_id: str | None, toolgen_runtime: ToolRuntime) -> Any:
         step = begin(arguments, call_id, toolgen_runtime)
-        if not step.asks:
-            return step.reply(step.call.run())
-        verdict = step.ask(step.call.check())
+        answered = step.ask(step.chat.prepare(step.call))
         return step.reply(
-            step.call.run(approved=verdict) if isinstance(verdict, bool) else verdict
+            answered if isinstance(answered, Outcome) else step.chat.execute(*answered)
         )
 
     async def arun(
         arguments: Any, call_id: str | None, toolgen_runtime: ToolRuntime
     ) -> Any:
         step = begin(arguments, call_id, toolgen_runtime)
-        if not step.asks:
-            return step.reply(await step.call.arun())
-        verdict = step.ask(await step.call.acheck())
+        answered = step.ask(await step.chat.aprepare(step.call))
         return step.reply(
-            await step.call.arun(approved=verdict)
-            if isinstance(verdict, bool)
-            else verdict
+            answered
+            if isinstance(answered, Outcome)
+            else await step.chat.aexecute(*answered)
         )
 
     return _ContractTool(
@@ -81,9 +78,17 @@ def _tool(offer: Offer, dialect: str, threads: Conversations) -> BaseTool:
 class _Step:
     """One call, and what the graph around it knows."""
 
-    def __init__(self, call: Call, thread: object, runtime: ToolRuntime | None) -> None:
-        self.call = call
-        self._box = call.chat.toolbox
+    def __init__(
+        self,
+        chat: Conversation,
+        call: Call,
+        call_id: str | None,
+        thread: object,
+        runtime: ToolRuntime | None,
+    ) -> None:
+        self.chat, self.call = chat, call
+        self._has_id = call_id is not None
+        self._box = chat.toolbox
         history = _messages(runtime.state) if runtime else []
         uses_after = self._box.catalog.entries[call.tool].after
         if uses_after and thread is None and not history:
@@ -92,7 +97,7 @@ class _Step:
                 "in a tool node over the messages, or configure a `thread_id`."
             )
         answers = (m for m in history if isinstance(m, ToolMessage))
-        recall(call.chat, call.tool, (answer.artifact for answer in answers))
+        recall(chat, call.tool, (answer.artifact for answer in answers))
         self._reply = next(
             (
                 message.tool_calls
@@ -102,23 +107,22 @@ class _Step:
             ),
             [],
         )
-        #: Only a thread can be resumed.
-        self.asks = call.needs_asking and thread is not None and bool(self._reply)
+        self._can_resume = thread is not None and bool(self._reply)
 
-    def ask(self, checked: Outcome | Question) -> Outcome | bool:
-        """The user's answer, or the outcome of a call that is not put to the user."""
-        call = self.call
+    def ask(
+        self, checked: Outcome | CheckedCall
+    ) -> Outcome | tuple[CheckedCall, bool | None]:
+        """The call with the user's answer, if they were asked; or else its outcome."""
         if isinstance(checked, Outcome):
             return checked
+        if not (self.chat.must_ask(checked) and self._can_resume):
+            return checked, None
         if not self._may_interrupt():
-            outcome = call.chat.begin(call.tool, call.arguments, call.call_id, None)
-            binding = self._box.bind(outcome)
             reason = "it needs approval, and came with other calls that have effects"
             hint = "Send it again, as the only call of a reply."
-            endings.not_run(outcome, reason, hint, retryable=True)
-            return self._box.record(outcome, binding)
-        question = {"tool": call.tool, "arguments": checked, "call_id": call.call_id}
-        return interrupt(question) is True
+            return self.chat.withhold(checked, reason, hint)
+        question = {"tool": self.call.tool, "arguments": checked.arguments}
+        return checked, interrupt(question | {"call_id": self.call.call_id}) is True
 
     def _may_interrupt(self) -> bool:
         """On resuming, the node runs all its calls again and deals out answers by order.
@@ -136,14 +140,14 @@ class _Step:
         return binding.contract.effect if binding else None
 
     def reply(self, outcome: Outcome) -> ToolMessage | str:
-        if self.call.call_id is None:
+        if not self._has_id:
             return outcome.text
         return ToolMessage(
             outcome.text,
             name=outcome.tool,
             tool_call_id=outcome.call_id,
             status="error" if outcome.is_error else "success",
-            artifact=receipt(self.call.chat, outcome),
+            artifact=receipt(self.chat, outcome),
         )
 
 

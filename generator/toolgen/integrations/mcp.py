@@ -9,7 +9,6 @@ from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.core.jsontext import MAX_BYTES
 from . import importing_for
-from ._calls import Call
 from ._conversations import Conversations
 from ._stdio import claim_stdio
 
@@ -51,20 +50,13 @@ def create_server(
     schemas = {tool.name: tool.input_schema for tool in tools}
 
     async def list_tools(request: Request, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=tools)
+        offered = {*box.offered()}  # a sunset may pass while the server runs
+        return types.ListToolsResult(tools=[t for t in tools if t.name in offered])
 
     async def call_tool(request: Request, params: types.CallToolRequestParams) -> Any:
         supplied = conversation(request)
         chat = await supplied if isawaitable(supplied) else supplied
-        # A request's id is no call id: every client counts from one.
-        call = Call(chat, params.name, params.arguments, None, "mcp")
-        return await answerer.answer(
-            call,
-            request.session,
-            request.request_id,
-            params.request_state,
-            params.input_responses,
-        )
+        return await answerer.answer(chat, params, request.session, request.request_id)
 
     return Server(
         box.catalog.package,

@@ -6,11 +6,11 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from ..runtime.calls.binding import Binding
+from ..runtime.calls.call import CheckedCall
 from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 from . import importing_for
-from ._calls import Call
 from ._conversations import Conversations, with_context
 
 with importing_for("openai-agents"):
@@ -31,8 +31,8 @@ def tools(
     runs = Conversations(box)
     definitions = box.definitions(_DIALECT, strict=strict)
     return [
-        _Adapter(binding, runs, conversation).tool(definition)
-        for binding, definition in zip(box.offered(), definitions, strict=True)
+        _Adapter(box[definition["name"]], runs, conversation).tool(definition)
+        for definition in definitions
     ]
 
 
@@ -59,30 +59,37 @@ class _Adapter:
         tool.strict_json_schema = definition["strict"]
         return tool
 
-    def _call(self, run: RunContextWrapper[Any], arguments: Any, call_id: str) -> Call:
-        supply, name = self._supply, self._binding.contract.callable_name
+    def _chat(self, run: RunContextWrapper[Any]) -> Conversation:
+        supply = self._supply
         chat = supply(run.context) if supply else self._runs[_notes(run).run_id]
-        return Call(with_context(chat, run.context), name, arguments, call_id, _DIALECT)
+        return with_context(chat, run.context)
+
+    async def _prepare(
+        self, chat: Conversation, arguments: Any, call_id: str
+    ) -> Outcome | CheckedCall:
+        name = self._binding.contract.callable_name
+        return await chat.aprepare(chat.new_call(name, arguments, call_id, _DIALECT))
 
     async def _needs_approval(
         self, run: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
-        call = self._call(run, arguments, call_id)
-        if not call.needs_asking:
+        chat = self._chat(run)
+        if chat.approver:
             return False
-        checked = await call.acheck()
+        checked = await self._prepare(chat, arguments, call_id)
         if isinstance(checked, Outcome):
             _notes(run).ended[call_id] = checked.text
-        return not isinstance(checked, Outcome)
+        return isinstance(checked, CheckedCall)
 
     async def _invoke(self, run: ToolContext[Any], arguments: str) -> str:
         forgotten = not (self._supply or hasattr(run.usage, _NOTES))
         if text := _notes(run).ended.pop(run.tool_call_id, None):
             return text
         approved = run.is_tool_approved(run.qualified_tool_name, run.tool_call_id)
-        outcome = await self._call(run, arguments, run.tool_call_id).arun(
-            approved=approved
-        )
+        chat = self._chat(run)
+        outcome = await self._prepare(chat, arguments, run.tool_call_id)
+        if isinstance(outcome, CheckedCall):
+            outcome = await chat.aexecute(outcome, approved)
         afters = {rule.code for rule in self._binding.afters}
         # Told of this, the model would ask again, and lose each approval the same way.
         if approved and forgotten and outcome.code in afters:

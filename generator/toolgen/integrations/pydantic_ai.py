@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..runtime.calls.call import CheckedCall
 from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.core.jsontext import UnreadableError
 from ..runtime.validation.parsing import as_bytes, parse
 from . import importing_for
-from ._calls import ANY_PROVIDER, Call, offers
+from ._calls import ANY_PROVIDER, new_call, offers
 from ._conversations import Conversations, recall, receipt
 
 with importing_for("pydantic-ai"):
@@ -86,13 +87,12 @@ class _Toolset(AbstractToolset[Any]):
         parts = (part for message in ctx.messages for part in message.parts)
         recall(chat, name, (p.metadata for p in parts if isinstance(p, ToolReturnPart)))
         arguments = tool_args[_UNREAD] if tool_args.keys() == {_UNREAD} else tool_args
-        call = Call(chat, name, arguments, ctx.tool_call_id, _dialect(ctx))
-        if ctx.tool_call_approved or not call.needs_asking:
-            outcome = await call.arun(approved=ctx.tool_call_approved)
-        elif isinstance(checked := await call.acheck(), dict):
-            raise ApprovalRequired({"arguments": checked})
-        else:
-            outcome = checked
+        call = new_call(chat, name, arguments, ctx.tool_call_id, _dialect(ctx))
+        outcome = await chat.aprepare(call)
+        if isinstance(outcome, CheckedCall):
+            if chat.must_ask(outcome) and not ctx.tool_call_approved:
+                raise ApprovalRequired({"arguments": outcome.arguments})
+            outcome = await chat.aexecute(outcome, ctx.tool_call_approved)
         if outcome.is_error:
             # Not `ModelRetry`, which by default ends the run at a second mistake.
             raise ToolFailed(outcome.text)

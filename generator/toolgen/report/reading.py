@@ -11,8 +11,8 @@ import click
 import msgspec
 
 from toolgen.report.timeline import EPOCH
+from toolgen.runtime.core.wording import bounded
 from toolgen.runtime.observers.logformat import LINE_START, VERSION, Line
-from toolgen.runtime.observers.redaction import bounded
 
 #: How many unreadable lines are named. The rest are only counted.
 _MAX_NAMED = 10

@@ -236,3 +236,26 @@ def test_definitions_leave_out_a_tool_that_has_a_successor(box):
     assert names(box(), include_deprecated=True) - names(box()) == {"old"}
     assert "fading" in names(box())
     assert names(box(only=["old"])) == {"old"}
+
+
+@pytest.mark.parametrize(
+    ("only", "year", "offered"),
+    [
+        (["old", "old_v2"], 2030, ["old_v2"]),
+        (["old", "echo"], 2030, ["echo", "old"]),
+        (["old", "echo"], 2031, ["echo"]),
+    ],
+)
+def test_definitions_and_hints_offer_the_same_tools(box, only, year, offered):
+    toolbox = box(only=only, clock=lambda: date(year, 1, 1))
+    assert [tool["name"] for tool in toolbox.definitions("mcp")] == offered
+    hint = toolbox.conversation().call("?").problems[0].hint
+    assert hint == f"The tools are {', '.join(f'`{name}`' for name in offered)}."
+    everything = toolbox.definitions("mcp", include_deprecated=True)
+    assert ("old" in [tool["name"] for tool in everything]) == (year == 2030)
+
+
+def test_an_outcome_cannot_be_changed(box):
+    outcome = box().conversation().call("echo")
+    with pytest.raises(AttributeError):
+        outcome.status = "fault"

@@ -1,8 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
-from toolgen.runtime.calls.outcome import Outcome
 from toolgen.runtime.calls.stats import Tally
 
 
@@ -65,7 +65,7 @@ def test_an_approved_call_counts_once(shop):
 def test_percentiles_are_within_their_stated_error():
     tally = Tally()
     for step in range(1, 1001):
-        tally.add(Outcome("tool", "call", "chat", {}, duration=step / 1000))
+        tally.add(SimpleNamespace(duration=step / 1000, code=None, repairs=()))
     latency = tally.snapshot().latency
     for found, exact in [(latency.p50, 0.5), (latency.p95, 0.95), (latency.p99, 0.99)]:
         assert exact <= found <= exact * 1.19

@@ -4,12 +4,11 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from ..calls.conversation import Conversation
-from ..calls.endings import interrupted
 from ..calls.outcome import Outcome
-from ..calls.replies import answer_messages, begin_calls, run_calls
+from ..calls.replies import ReplyCalls
 from ..calls.running import Callee, Invoke, blocking, complete, nonblocking
 from ..core.jsontext import UnreadableError
 from ..providers import provider_named
@@ -19,6 +18,8 @@ from ..validation.parsing import as_bytes, parse
 #: A call that fails in the same way on this many steps ends the run.
 MAX_REPEATS = 3
 
+StopReason: TypeAlias = Literal["done", "max_steps", "repeated_failure", "cut_off"]
+
 
 @dataclass
 class AgentResult:
@@ -26,9 +27,7 @@ class AgentResult:
     messages: list[Any]
     #: The text of the model's last turn.
     answer: str = ""
-    stop_reason: Literal["done", "max_steps", "repeated_failure", "cut_off"] = (
-        "max_steps"
-    )
+    stop_reason: StopReason = "max_steps"
     outcomes: list[Outcome] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     #: How many requests were answered.
@@ -105,18 +104,13 @@ async def _run(
             run.usage = Usage(
                 *(sum(pair) for pair in zip(run.usage, reply.usage, strict=True))
             )
-            outcomes = begin_calls(chat, provider, reply)
+            calls = ReplyCalls(chat, provider, reply)
             try:
-                await run_calls(chat, invoke, reply, outcomes)
+                await calls.run(invoke)
             finally:
                 # Also when interrupted, or a resumed run would repeat the finished calls.
-                for outcome in outcomes:
-                    if not outcome.text:
-                        interrupted(outcome)
-                run.outcomes += outcomes
-                run.messages += reply.turn + answer_messages(
-                    chat, provider, reply, outcomes
-                )
+                run.outcomes += (outcomes := calls.outcomes())
+                run.messages += reply.turn + calls.messages()
             if not (reply.calls or reply.paused):
                 run.stop_reason = "cut_off" if reply.cut_off else "done"
                 break

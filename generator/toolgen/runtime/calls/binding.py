@@ -1,16 +1,14 @@
 """A tool joined to the application's handler and guards."""
 
 from collections.abc import Collection
-from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..validation.catalog import Entry
 from ..validation.tool import Tool
 from .running import Callee
-from .stats import Tally
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a call that names no provider never loads these
     from ..definitions.translation import Translator
     from ..definitions.writer import DefinitionWriter
 
@@ -22,7 +20,6 @@ class Binding:
         entry: Entry,
         handlers: object,
         remembered: Collection[str] | None,
-        tally: Tally,
     ) -> None:
         self.tool = tool
         self.contract = contract = tool.contract
@@ -35,14 +32,11 @@ class Binding:
         ]
         #: The result paths that other tools match. None if no `after` names this tool.
         self.remembered = remembered
-        self.tally = tally
         self.notice = contract.notice
-        sunset = contract.deprecated and contract.deprecated.sunset
-        self.sunset = date.fromisoformat(sunset) if sunset else None
         self.errors = {error.code: error for error in contract.errors}
         self.has_conditions = bool(self.afters or self.guards)
         self.needs_approval = contract.effect == "destructive"
-        self._spellings: dict[str, Translator | None] = {}
+        self._translators: dict[str | None, Translator | None] = {None: None}
 
     @cached_property
     def writer(self) -> "DefinitionWriter":
@@ -50,10 +44,11 @@ class Binding:
 
         return DefinitionWriter(self.contract, self.tool.input)
 
-    def spelling(self, provider: str) -> "Translator | None":
-        """None if the provider writes the arguments just as the contract does."""
-        if provider not in self._spellings:
+    def translator(self, provider: str | None) -> "Translator | None":
+        """None if the model writes the arguments just as the contract does."""
+        if provider not in self._translators:
             from ..providers import provider_named
 
-            self._spellings[provider] = self.writer.translator(provider_named(provider))
-        return self._spellings[provider]
+            dialects = provider_named(str(provider))
+            self._translators[provider] = self.writer.translator(dialects)
+        return self._translators[provider]

@@ -14,11 +14,16 @@ import msgspec
 from ..core.contract import Precondition
 from ..core.jsontext import identity
 from ..core.paths import values_at
+from .pending import Pending
 
 #: Per tool. The oldest results are forgotten first, and the newest never.
 MAX_RESULTS = 1000
 MAX_CHARACTERS = 1_000_000
 MAX_PENDING = 1000
+_MAX_SPENT = 100_000
+
+_SPENT: dict[str, None] = {}
+_SPENDING = threading.Lock()
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d")
@@ -137,16 +142,29 @@ class Memory:
                 for values, _ in reversed(earlier.held.values())
             )
 
-    def hold(self, token: str, seal: str) -> None:
+    def hold(self, pending: Pending) -> None:
         with self._lock:
-            self._pending[token] = seal
+            self._pending[pending.token] = pending.seal
             if len(self._pending) > MAX_PENDING:
                 del self._pending[next(iter(self._pending))]
 
-    def release(self, token: str, seal: str) -> bool:
-        """True once for each call that was held, and only if it is unaltered."""
+    def holds(self, pending: Pending) -> bool:
+        """Whether the call awaits an answer here, and is unaltered."""
+        return self._pending.get(pending.token) == pending.seal
+
+    def release(self, key: str) -> None:
         with self._lock:
-            return self._pending.get(token) == seal and bool(self._pending.pop(token))
+            self._pending.pop(key, None)
+
+    def spend(self, key: str) -> bool:
+        """True once for each call, whichever copy of the conversation asks."""
+        self.release(key)
+        with _SPENDING:
+            is_first = key not in _SPENT
+            _SPENT[key] = None
+            if len(_SPENT) > _MAX_SPENT:
+                del _SPENT[next(iter(_SPENT))]
+        return is_first
 
 
 def _comparable(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""How a call ended, and a call that waits for approval."""
+"""How a call ended, and what observers and approvers are told."""
 
 from typing import Any, Literal, TypeAlias
 
@@ -10,7 +10,7 @@ from ..validation.values import to_json
 Status: TypeAlias = Literal["ok", "rejected", "denied", "error", "fault"]
 
 
-class Outcome(Struct):
+class Outcome(Struct, frozen=True):
     """The end of one call. Only `text` is meant for the model."""
 
     #: The name that was called, which for `unknown_tool` is the model's invention.
@@ -19,21 +19,25 @@ class Outcome(Struct):
     conversation: str
     #: As they were sent.
     arguments: Any
-    provider: str | None = None
+    provider: str | None
     #: Of the tool's contract; None for an unknown tool.
-    fingerprint: str | None = None
-    status: Status = "ok"
-    code: str | None = None
-    value: Any = None
-    text: str = ""
-    repairs: tuple[Repair, ...] = ()
-    problems: tuple[Problem, ...] = ()
+    fingerprint: str | None
     #: Set when the tool is deprecated.
-    notice: str | None = None
+    notice: str | None
+    #: In seconds, without the wait for approval.
+    duration: float
+    repairs: tuple[Repair, ...]
+    status: Status
+    text: str
+    value: Any = None
+    code: str | None = None
+    problems: tuple[Problem, ...] = ()
     #: What the implementation, a guard or the approver raised.
     exception: BaseException | None = None
-    #: In seconds, without the wait for approval.
-    duration: float = 0.0
+    #: The path and code of each problem, with nothing in it that a user wrote.
+    problem_fields: tuple[tuple[str, str], ...] = ()
+    #: Likewise the path and kind of the first few repairs.
+    repaired_fields: tuple[tuple[str, str], ...] = ()
 
     @property
     def is_error(self) -> bool:

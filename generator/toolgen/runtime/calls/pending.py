@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +14,6 @@ _FIELDS = (
     "repairs",
     "token",
 )
-_MAX_SPENT = 100_000
 
 
 class Pending(dict[str, Any]):
@@ -63,20 +61,3 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, list):
         return [_canonical(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-class SpentTokens:
-    """Stops a replay through a second copy of a conversation's state."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._tokens: dict[str, None] = {}
-
-    def spend(self, token: str) -> bool:
-        with self._lock:
-            if token in self._tokens:
-                return False
-            self._tokens[token] = None
-            if len(self._tokens) > _MAX_SPENT:
-                del self._tokens[next(iter(self._tokens))]
-            return True

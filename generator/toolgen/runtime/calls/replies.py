@@ -1,114 +1,93 @@
 """Answering every call in a model's reply, in order."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..providers import provider_named
-from ..providers.provider import Answer, Message, Provider, Reply, Request
-from ..validation.values import to_json
+from ..providers.provider import Answer, Message, Provider, Reply
 from . import endings
+from .approval import run
+from .call import Call
 from .outcome import Outcome
 from .running import Invoke, nonblocking
-
-if TYPE_CHECKING:
-    from .conversation import Conversation
+from .scope import Scope
 
 
-async def respond(
-    chat: Conversation, invoke: Invoke, name: str, sent: Any
-) -> list[Any]:
+async def respond(scope: Scope, invoke: Invoke, name: str, sent: Any) -> list[Any]:
     provider = provider_named(name)
-    reply = provider.read_reply(sent)
-    outcomes = begin_calls(chat, provider, reply)
-    await run_calls(chat, invoke, reply, outcomes)
-    return answer_messages(chat, provider, reply, outcomes)
+    calls = ReplyCalls(scope, provider, provider.read_reply(sent))
+    await calls.run(invoke)
+    return calls.messages()
 
 
-def begin_calls(chat: Conversation, provider: Provider, reply: Reply) -> list[Outcome]:
-    return [chat.begin(c.name, c.arguments, c.id, provider.name) for c in reply.calls]
+class ReplyCalls:
+    """The calls of one reply, and the outcomes that they have so far."""
 
+    def __init__(self, scope: Scope, provider: Provider, reply: Reply) -> None:
+        self._scope, self._provider, self._reply = scope, provider, reply
+        self._calls = [
+            scope.new_call(sent.name, sent.arguments, sent.id, provider.name)
+            for sent in reply.calls
+        ]
+        self._ended: dict[str, Outcome] = {}
 
-async def run_calls(
-    chat: Conversation, invoke: Invoke, reply: Reply, outcomes: list[Outcome]
-) -> None:
-    box = chat.toolbox
-    in_doubt = False  # a write timed out, and may still be running
-    for group in _groups(
-        chat, outcomes, concurrent=invoke is nonblocking and not reply.cut_off
-    ):
-        first = group[0]
-        if reply.cut_off:
-            binding = box.bind(first)
-            endings.rejected(first, endings.truncated())
-            box.record(first, binding)
-        elif in_doubt and not _only_reads(chat, first):
-            binding = box.bind(first)
-            reason = "an earlier call in this reply timed out and may still take effect"
-            hint = "Find out what that call did before you send this one again."
-            endings.not_run(first, reason, hint, retryable=True)
-            box.record(first, binding)
-        elif len(group) == 1:
-            await chat.run(invoke, first)
-            in_doubt |= first.code == "timeout" and not _only_reads(chat, first)
-        else:
-            await asyncio.gather(*(chat.run(invoke, outcome) for outcome in group))
+    async def run(self, invoke: Invoke) -> None:
+        failure = endings.TRUNCATED if self._reply.cut_off else None
 
+        async def end(call: Call) -> None:
+            nonlocal failure
+            acts = not self._only_reads(call)
+            if failure and (acts or self._reply.cut_off):
+                self._ended[call.key] = self._scope.fail(call, failure)
+                return
+            outcome = self._ended[call.key] = await run(self._scope, invoke, call)
+            if acts and outcome.code == "timeout":
+                failure = endings.AFTER_A_TIMEOUT
 
-def answer_messages(
-    chat: Conversation, provider: Provider, reply: Reply, outcomes: list[Outcome]
-) -> list[Message]:
-    answers = [
-        as_answer(chat, *pair) for pair in zip(reply.calls, outcomes, strict=True)
-    ]
-    return provider.write_answers(answers) if answers else []
+        for group in self._groups():
+            if invoke is nonblocking and len(group) > 1:
+                await asyncio.gather(*map(end, group))
+            else:
+                for call in group:
+                    await end(call)
 
+    def outcomes(self) -> list[Outcome]:
+        """One for each call, also if `run` was interrupted."""
+        return [
+            self._ended.get(call.key)
+            or self._scope.unrecorded(call, endings.INTERRUPTED)
+            for call in self._calls
+        ]
 
-def as_answer(chat: Conversation, call: Request, outcome: Outcome) -> Answer:
-    return Answer(
-        call, outcome.text, outcome.is_error, partial(_structured, chat, outcome)
-    )
+    def messages(self) -> list[Message]:
+        structured = self._scope.toolbox.structured
+        answers = [
+            Answer(sent, outcome.text, outcome.is_error, partial(structured, outcome))
+            for sent, outcome in zip(self._reply.calls, self.outcomes(), strict=True)
+        ]
+        return self._provider.write_answers(answers) if answers else []
 
+    def _only_reads(self, call: Call) -> bool:
+        binding = self._scope.toolbox.binding(call.tool)
+        return binding is None or binding.contract.effect == "read"
 
-def _structured(
-    chat: Conversation, outcome: Outcome
-) -> tuple[dict[str, Any], Any] | None:
-    binding = chat.toolbox.binding(outcome.tool)
-    if binding is None or binding.writer.output_schema is None:
-        return None
-    return binding.writer.output_schema, to_json(outcome.value)
-
-
-def _only_reads(chat: Conversation, outcome: Outcome) -> bool:
-    binding = chat.toolbox.binding(outcome.tool)
-    return binding is None or binding.contract.effect == "read"
-
-
-def _groups(
-    chat: Conversation, outcomes: list[Outcome], *, concurrent: bool
-) -> Iterator[list[Outcome]]:
-    """Runs of neighbouring reads, none of which is another's prerequisite."""
-    group: list[Outcome] = []
-    families: set[str] = set()
-    needed: set[str] = set()
-    for outcome in outcomes:
-        entry = chat.toolbox.catalog.entries.get(outcome.tool)
-        family, needs = (entry.family, entry.after) if entry else ("", {})
-        joins = (
-            concurrent
-            and _only_reads(chat, outcome)
-            and all(_only_reads(chat, other) for other in group[:1])
-            and family not in needed
-            and families.isdisjoint(needs)
-        )
-        if group and not joins:
-            yield group
-            group, families, needed = [], set(), set()
-        group.append(outcome)
-        families.add(family)
-        needed.update(needs)
-    if group:
+    def _groups(self) -> Iterator[list[Call]]:
+        """Runs of neighbouring reads, none of which is another's prerequisite."""
+        group: list[Call] = []
+        families: set[str] = set()
+        needed: set[str] = set()
+        for call in self._calls:
+            entry = self._scope.toolbox.catalog.entries.get(call.tool)
+            family, needs = (entry.family, entry.after) if entry else ("", {})
+            independent = family not in needed and families.isdisjoint(needs)
+            if group and not (
+                independent and all(map(self._only_reads, (group[0], call)))
+            ):
+                yield group
+                group, families, needed = [], set(), set()
+            group.append(call)
+            families.add(family)
+            needed.update(needs)
         yield group

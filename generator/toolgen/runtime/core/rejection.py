@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct, json
 
+from .wording import clip
+
 MAX_PROBLEMS = 10
 MAX_TEXT = 2000
 
@@ -119,7 +121,3 @@ def error_text(
             for problem in error.problems[: -1 if width < 30 else None]
         ]
     return text
-
-
-def clip(text: str, width: int) -> str:
-    return text if len(text) <= width else text[:width] + "…"

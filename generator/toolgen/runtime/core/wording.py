@@ -62,3 +62,15 @@ def unique(
 def estimated_tokens(text: str | bytes) -> int:
     """A quarter of the length. Providers differ in their tokenizers."""
     return math.ceil(len(text) / 4)
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else text[:width] + "…"
+
+
+def bounded(text: object, width: int = 200) -> str:
+    """Text from a model or a user, cut short and with lone surrogates escaped."""
+    short = clip(str(text), width)
+    return (
+        short if short.isascii() else short.encode(errors="backslashreplace").decode()
+    )

@@ -70,17 +70,8 @@ EVERYTHING = keeping(
 )
 
 COMMON_FORMATS = frozenset(
-    {
-        "date",
-        "date-time",
-        "duration",
-        "email",
-        "hostname",
-        "ipv4",
-        "ipv6",
-        "time",
-        "uuid",
-    }
+    {"date", "date-time", "duration", "time"}
+    | {"email", "hostname", "ipv4", "ipv6", "uuid"}
 )
 
 _ESCAPE = re.compile(r"\\.", re.DOTALL)

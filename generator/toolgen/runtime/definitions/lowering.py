@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.jsontext import compact, fresh_copy
 from ..core.wording import name, unique
-from ..schema.keywords import DEFS, Node, walk
+from ..schema.keywords import DEFS, Node, keys_named, walk
 from ..schema.phrases import phrase
 from .dialect import Cost, Dialect
 from .outline import Outline, Outliner
@@ -44,9 +43,7 @@ def safe_names(document: Node, dialect: Dialect) -> dict[str, str]:
     rule = dialect.property_name
     if rule is None:
         return {}
-    taken = dict.fromkeys(
-        key for _, node in walk(document) for key in _keys_named(node)
-    )
+    taken = dict.fromkeys(key for _, node in walk(document) for key in keys_named(node))
     renamed = {}
     for key in [key for key in taken if not rule.fullmatch(key)]:
         letters = unicodedata.normalize("NFKD", key).encode("ascii", "ignore").decode()
@@ -55,14 +52,6 @@ def safe_names(document: Node, dialect: Dialect) -> dict[str, str]:
         renamed[key] = unique(stem, taken.__contains__, "_", _MAX_NAME)
         taken[renamed[key]] = None
     return renamed
-
-
-def _keys_named(node: Node) -> Iterator[str]:
-    yield from node.get("properties", ())
-    yield from node.get("required", ())
-    yield from node.get("dependentSchemas", ())
-    for key, needed in node.get("dependentRequired", {}).items():
-        yield from (key, *needed)
 
 
 def lower(
@@ -185,13 +174,13 @@ class _Lowering:
             return [self._with_names(item, outline.items) for item in value]
         if not isinstance(value, dict):
             return value
-        declared = outline.properties
-        return {
-            (
-                self.result.renamed.get(key, key) if key in declared else key
-            ): self._with_names(member, declared.get(key, outline.others))
-            for key, member in value.items()
-        }
+        declared, translated = outline.properties, {}
+        for key, member in value.items():
+            shown = self.result.renamed.get(key, key) if key in declared else key
+            translated[shown] = self._with_names(
+                member, declared.get(key, outline.others)
+            )
+        return translated
 
     def _object(
         self, outline: Outline, at: str, depth: int, can_exit: bool, words: list[str]

@@ -16,20 +16,9 @@ from ..schema.view import Schema, SchemaView
 
 #: A schema of more nodes than this is not inlined a second time.
 _INLINE_LIMIT = 200
-_LOWER_BOUNDS = {
-    "minimum",
-    "exclusiveMinimum",
-    "minLength",
-    "minItems",
-    "minProperties",
-}
-_UPPER_BOUNDS = {
-    "maximum",
-    "exclusiveMaximum",
-    "maxLength",
-    "maxItems",
-    "maxProperties",
-}
+_KEYWORDS = [keyword for keywords in CONSTRAINTS.values() for keyword in keywords]
+_LOWER_BOUNDS = {k for k in _KEYWORDS if k.startswith(("min", "exclusiveMin"))}
+_UPPER_BOUNDS = {k for k in _KEYWORDS if k.startswith(("max", "exclusiveMax"))}
 _SHOWN_ANNOTATIONS = ("description", "title", "default", "examples", "deprecated")
 _MEMBER_KEYWORDS = {
     "object": ("properties", "required", "additionalProperties", "patternProperties"),
@@ -139,9 +128,7 @@ class Outliner:
         for key, child in view.possible_properties.items():
             if child.types:
                 member = outline.properties[key] = self._of(child)
-                if (
-                    key not in view.properties
-                ):  # its default holds only in some branches
+                if key not in view.properties:  # only some branches have the default
                     member.annotations.pop("default", None)
         outline.required = [key for key in view.required if key in outline.properties]
         for held in view.all("patternProperties"):

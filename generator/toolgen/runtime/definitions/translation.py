@@ -17,7 +17,8 @@ class Translator:
     ) -> None:
         self._root = root
         self._renamed = renamed
-        self._originals = {safe: key for key, safe in renamed.items()}
+        #: The contract's name for each of the provider's.
+        self.originals = {safe: key for key, safe in renamed.items()}
         self._asked_for_nulls = asked_for_nulls
 
     def to_contract(self, view: SchemaView, value: Any) -> Any:
@@ -34,7 +35,7 @@ class Translator:
             branch = view.tag.branches.get(identity(value[key]), view)
         restored = {}
         for key, member in value.items():
-            original = self._originals.get(key, key)
+            original = self.originals.get(key, key)
             if original in value or original not in view.declared_keys:
                 original = key
             if isinstance(member, CONTAINERS):

@@ -8,10 +8,8 @@ import msgspec
 
 from ..calls.outcome import Flag, Outcome
 from ..core.jsontext import UnreadableError, encode
-from ..core.rejection import clip
-from ..core.wording import estimated_tokens
+from ..core.wording import bounded, estimated_tokens
 from .logformat import VERSION, CallLine, CallLineWithValues, FlagLine, Line
-from .redaction import bounded, encodable, problem_fields, repaired_fields
 
 _MAX_VALUE = 100_000
 
@@ -51,20 +49,20 @@ class CallLog:
             provider=outcome.provider,
             status=outcome.status,
             code=outcome.code,
-            paths=problem_fields(outcome),
+            paths=dict(outcome.problem_fields),
             repairs=len(outcome.repairs),
             duration=float(f"{outcome.duration:.3g}"),
             argument_tokens=estimated_tokens(sent),
             result_tokens=estimated_tokens(outcome.text),
-            repaired=repaired_fields(outcome) if outcome.repairs else None,
+            repaired=dict(outcome.repaired_fields) or None,
             notice=outcome.notice,
             source=self._source,
         )
         if self._values:
             line = CallLineWithValues(
                 **msgspec.structs.asdict(line),
-                arguments=encodable(clip(sent, _MAX_VALUE)),
-                result=encodable(clip(outcome.text, _MAX_VALUE)),
+                arguments=bounded(sent, _MAX_VALUE),
+                result=bounded(outcome.text, _MAX_VALUE),
             )
         self._append(line)
 

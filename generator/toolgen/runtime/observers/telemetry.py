@@ -7,7 +7,7 @@ from typing import Any
 
 from ..calls.outcome import Flag, Outcome
 from ..calls.stats import UNKNOWN_TOOL
-from .redaction import bounded, problem_fields
+from ..core.wording import bounded
 
 _SCOPE = "toolgen"
 #: In seconds, as the conventions advise.
@@ -94,7 +94,7 @@ def _span_attributes(outcome: Outcome) -> dict[str, object]:
             "toolgen.called_name": (
                 None if outcome.fingerprint else bounded(outcome.tool)
             ),
-            "toolgen.paths": [*problem_fields(outcome)],
+            "toolgen.paths": [path for path, _ in outcome.problem_fields],
             "toolgen.repairs": len(outcome.repairs),
         }
     )

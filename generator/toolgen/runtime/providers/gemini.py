@@ -38,10 +38,8 @@ def _get(held: Node, key: str) -> Any:
 def _read_reply(reply: Any) -> Reply:
     response = wire_form(reply, "candidates", "promptFeedback", "prompt_feedback")
     candidate = (response.get("candidates") or [{}])[0]
-    content, usage = (
-        candidate.get("content") or {},
-        _get(response, "usageMetadata") or {},
-    )
+    content = candidate.get("content") or {}
+    usage = _get(response, "usageMetadata") or {}
     parts = content.get("parts") or []
     outputs = ("candidatesTokenCount", "thoughtsTokenCount")
     return Reply(

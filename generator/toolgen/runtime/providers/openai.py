@@ -22,17 +22,17 @@ _MAX_TOOLS = 128
 
 def _accepts_as_written(schema: Any) -> bool:
     """Whether a subschema that is not lowered avoids what plain mode refuses."""
-    return all(
-        all(
-            map(
-                has_no_unicode_class,
-                [node.get("pattern", ""), *node.get("patternProperties", ())],
-            )
-        )
-        and ("array" not in node.get("type", ()) or "items" in node)
-        and not any(isinstance(value, dict | list) for value in node.get("enum", ()))
-        for _, node in walk(schema)
-    )
+    for _, node in walk(schema):
+        patterns = [node.get("pattern", ""), *node.get("patternProperties", ())]
+        lacks_items = "array" in node.get("type", ()) and "items" not in node
+        lists_containers = any(isinstance(v, dict | list) for v in node.get("enum", ()))
+        if (
+            lacks_items
+            or lists_containers
+            or not all(map(has_no_unicode_class, patterns))
+        ):
+            return False
+    return True
 
 
 PLAIN = Dialect(

@@ -1,14 +1,9 @@
 """The places at which a schema can go more than one way."""
 
-from __future__ import annotations
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
-
-from .keywords import Node, Subschema
-
-if TYPE_CHECKING:
-    from .view import Schema
+from .keywords import Node, Subschema, conjuncts, keys_named
 
 ForkId: TypeAlias = tuple[int, str]
 
@@ -26,19 +21,18 @@ class Fork(NamedTuple):
         return self.keyword in ("anyOf", "oneOf")
 
 
-def forks_of(part: Node, schema: Schema) -> Iterator[Fork]:
+def forks_of(part: Node, defs: Mapping[str, Subschema]) -> Iterator[Fork]:
     for keyword in ("oneOf", "anyOf"):
         if keyword in part:
             yield Fork((id(part), keyword), keyword, [[b] for b in part[keyword]])
     if "if" in part:
         test = part["if"]
         # A key that the test reads is known whichever way the test goes.
-        names = dict.fromkeys(schema.view([test]).properties, True)
-        failed = schema.made_up((id(part),), {"not": test, "properties": names})
+        read = (key for node in conjuncts([test], defs) for key in keys_named(node))
+        failed = {"not": test, "properties": dict.fromkeys(read, True)}
         options = [[test, part.get("then", True)], [failed, part.get("else", True)]]
         yield Fork((id(part), "if"), "if", options)
     for key, dependent in part.get("dependentSchemas", {}).items():
         present = {"type": "object", "required": [key]}
-        present = schema.made_up((id(part), key), present)
         options = [[present, dependent], []]
         yield Fork((id(part), f"/{key}"), "dependentSchemas", options)

@@ -116,3 +116,11 @@ def conjuncts(heads: Iterable[Subschema], defs: Mapping[str, Subschema]) -> list
 def listed_values(part: Node) -> list[Any] | None:
     listed: list[Any] | None = [part["const"]] if "const" in part else part.get("enum")
     return listed
+
+
+def keys_named(node: Node) -> Iterator[str]:
+    yield from node.get("properties", ())
+    yield from node.get("required", ())
+    yield from node.get("dependentSchemas", ())
+    for key, needed in node.get("dependentRequired", {}).items():
+        yield from (key, *needed)

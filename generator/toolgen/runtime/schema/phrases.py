@@ -125,14 +125,8 @@ def _describe_kind(view: SchemaView, kind: str, with_items: bool) -> str:
     words = _NOUNS[kind]
     if kind == "object" and (keys := view.required or view.properties):
         constants = {k: v for k in keys if len(v := view.child(k).values or []) == 1}
-        listed = [
-            (
-                f"{name(key)} {compact(constants[key][0])}"
-                if key in constants
-                else name(key)
-            )
-            for key in keys
-        ]
+        tags = {key: f" {compact(values[0])}" for key, values in constants.items()}
+        listed = [name(key) + tags.get(key, "") for key in keys]
         words += f" with {'' if view.required else 'any of '}{shortlist(listed)}"
     details = [phrase(*constraint) for constraint in constraints_of(view, kind)]
     if kind == "array" and with_items and view.items.heads and not view.prefix:

@@ -47,6 +47,7 @@ class Schema:
         self.defs: dict[str, Subschema] = document.get("$defs", {})
         self._views: dict[tuple[tuple[int, ...], frozenset[ForkId]], SchemaView] = {}
         self._made_up: dict[tuple[object, ...], Node] = {}
+        self._forks: dict[int, list[Fork]] = {}
         self.root = self.view([document])
 
     @cached_property
@@ -83,6 +84,12 @@ class Schema:
     def made_up(self, key: tuple[object, ...], node: Node) -> Node:
         """Keep one node per `key`, since views are told apart by their nodes' ids."""
         return self._made_up.setdefault(key, node)
+
+    def forks_of(self, part: Node) -> list[Fork]:
+        """Made once for each part, for the same reason."""
+        if id(part) not in self._forks:
+            self._forks.setdefault(id(part), [*forks_of(part, self.defs)])
+        return self._forks[id(part)]
 
     def standalone(self, node: Node) -> Node:
         """`node` with the `$defs` entries that it needs."""
@@ -149,7 +156,7 @@ class SchemaView:
     @cached_property
     def forks(self) -> tuple[Fork, ...]:
         """The choices that are still open, unions first."""
-        forks = [fork for part in self.parts for fork in forks_of(part, self.schema)]
+        forks = [fork for part in self.parts for fork in self.schema.forks_of(part)]
         forks.sort(key=lambda fork: not fork.is_union)
         return tuple(fork for fork in forks if fork.id not in self.settled)
 

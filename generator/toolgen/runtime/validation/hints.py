@@ -134,11 +134,8 @@ def _checks(
         if "not" in part:
             hint = f"Send a value {phrase('not', part['not'])}."
             checks.append(({"not": part["not"]}, "not", hint))
+    view_of = view.schema.view
     return [
-        (
-            view.schema.view([node]).is_valid,
-            CODES.get(keyword, "constraint_failed"),
-            hint,
-        )
+        (view_of([node]).is_valid, CODES.get(keyword, "constraint_failed"), hint)
         for node, keyword, hint in checks
     ]

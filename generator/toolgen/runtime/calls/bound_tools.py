@@ -1,0 +1,168 @@
+"""The tools that an application holds, each joined to its handler."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from datetime import UTC, date, datetime
+from typing import Any, ClassVar, TypeAlias
+
+from ..core.jsontext import fresh_copy
+from ..core.wording import suggestion
+from ..validation.catalog import Catalog
+from ..validation.values import to_json
+from .binding import Binding
+from .endings import LOGGER
+from .outcome import Flag, Outcome, ToolCall
+from .running import Callee
+from .stats import UNKNOWN_TOOL, Tally, ToolStats
+
+Approver: TypeAlias = Callable[[ToolCall], bool | Awaitable[bool]]
+Observer: TypeAlias = Callable[[Outcome], object]
+
+
+class ToolboxError(ValueError):
+    """The toolbox cannot be built as asked."""
+
+
+class BoundTools:
+    """All of a toolbox that a conversation uses."""
+
+    catalog: ClassVar[Catalog]
+
+    def __init__(
+        self,
+        handlers: object,
+        *,
+        approve: Approver | None = None,
+        only: Iterable[str] | None = None,
+        observers: Iterable[Observer] = (),
+        clock: Callable[[], datetime | date | float] = time.time,
+        ignore_keys: Iterable[str] = (),
+    ) -> None:
+        """`handlers` is any object or module with a method for each tool and guard."""
+        if isinstance(only, str) or isinstance(ignore_keys, str):
+            raise ToolboxError(
+                "`only` and `ignore_keys` take a list of names, not one name."
+            )
+        entries = self.catalog.entries
+        chosen = entries.keys() if only is None else {*only}
+        #: The names that a model may call, in a stable order.
+        self.names = tuple(name for name in entries if name in chosen)
+        self.approver = Callee(approve) if approve else None
+        self.observers = tuple(observers)
+        if any(Callee(observer).is_async for observer in self.observers):
+            raise ToolboxError(
+                "An observer cannot be async. Have it start a task instead."
+            )
+        self.ignore_keys = tuple(ignore_keys)
+        self._handlers = handlers
+        self._clock = clock
+        self._bindings: dict[str, Binding] = {}
+        self._tallies = {name: Tally() for name in self.names}
+        self._unknown = Tally()
+        self._remembered: dict[str, dict[str, None]] = {}
+        for name in self.names:
+            for family, paths in entries[name].after.items():
+                self._remembered.setdefault(family, {}).update(dict.fromkeys(paths))
+        if faults := [*self._selection_faults(chosen), *self._missing_methods()]:
+            raise ToolboxError("\n  ".join(["The toolbox cannot be built:", *faults]))
+
+    def _selection_faults(self, chosen: Iterable[str]) -> Iterator[str]:
+        entries = self.catalog.entries
+        for name in sorted(name for name in chosen if name not in entries):
+            yield f"`only` names `{name}`, which is no tool. {suggestion(name, [*entries])}"
+        families = {entries[name].family for name in self.names}
+        for name in self.names:
+            for family in entries[name].after:
+                if family not in families:
+                    yield f"`only` leaves out `{family}`, which `{name}` needs first"
+
+    def _missing_methods(self) -> Iterator[str]:
+        stubs = f"{self.catalog.package}.stubs"
+        for name in self.names:
+            entry = self.catalog.entries[name]
+            for method in (entry.module, *entry.guards.values()):
+                found = getattr(self._handlers, method, None)
+                # A wrapper may copy a stub's name, but not the module that defines it.
+                defined_in = getattr(found, "__globals__", {}).get("__name__")
+                if not callable(found) or defined_in == stubs:
+                    role = "handler" if method == entry.module else "guard"
+                    yield f"`{name}` has no {role} `{method}(args, ctx)`"
+
+    @property
+    def uses_after(self) -> bool:
+        """Whether any of the tools depends on earlier calls in its conversation."""
+        return bool(self._remembered)
+
+    def offered(self, *, include_deprecated: bool = False) -> list[str]:
+        """The names of the tools to show a model today."""
+        return self.catalog.offered(
+            self.names, self.today(), include_deprecated=include_deprecated
+        )
+
+    def definitions(
+        self, provider: str, *, strict: bool = False, include_deprecated: bool = False
+    ) -> list[Any]:
+        """The list for a request. With `strict`, as many are strict as can be."""
+        from ..providers import provider_named
+
+        names = self.offered(include_deprecated=include_deprecated)
+        writers = [self[name].writer for name in names]
+        target = provider_named(provider)
+        if target.max_tools and len(writers) > target.max_tools:
+            LOGGER.warning(
+                "%s takes %d tools a request, not %d; select some with `only`",
+                provider,
+                target.max_tools,
+                len(writers),
+            )
+        return [fresh_copy(d) for d in target.definitions(writers, strict=strict)]
+
+    def stats(self) -> dict[str, ToolStats]:
+        """By the name that the model calls. Invented names share one entry."""
+        stats = {name: tally.snapshot() for name, tally in self._tallies.items()}
+        unknown = self._unknown.snapshot()
+        return stats | {UNKNOWN_TOOL: unknown} if unknown.calls else stats
+
+    def today(self) -> date:
+        now = self._clock()
+        if not isinstance(now, date):
+            now = datetime.fromtimestamp(now, UTC)
+        if isinstance(now, datetime):
+            return (now.astimezone(UTC) if now.tzinfo else now).date()
+        return now
+
+    def binding(self, name: str) -> Binding | None:
+        """None for a name that the toolbox does not hold."""
+        held = self._bindings.get(name)
+        return self[name] if held is None and name in self._tallies else held
+
+    def __getitem__(self, name: str) -> Binding:
+        if name not in self._bindings:
+            entry, tool = self.catalog.entries[name], self.catalog.tool(name)
+            remembered = self._remembered.get(entry.family)
+            self._bindings[name] = Binding(tool, entry, self._handlers, remembered)
+        return self._bindings[name]
+
+    def structured(self, outcome: Outcome) -> tuple[dict[str, Any], Any] | None:
+        """The output schema of a call that succeeded, and its result as JSON data."""
+        schema = self[outcome.tool].writer.output_schema
+        return None if schema is None else (schema, to_json(outcome.value))
+
+    def record(self, outcome: Outcome) -> Outcome:
+        self._tallies.get(outcome.tool, self._unknown).add(outcome)
+        if self.observers:
+            _tell(self.observers, outcome)
+        return outcome
+
+    def record_flag(self, flag: Flag) -> None:
+        if flag.tool:
+            self._tallies[flag.tool].flag()
+        _tell([o.flag for o in self.observers if hasattr(o, "flag")], flag)
+
+
+def _tell(listeners: Iterable[Callable[[Any], object]], event: object) -> None:
+    for listener in listeners:
+        try:
+            listener(event)
+        except Exception:  # noqa: BLE001
+            LOGGER.exception("the observer %r failed", listener)

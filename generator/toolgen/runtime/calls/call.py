@@ -1,0 +1,58 @@
+"""A call on its way: as the model sent it, and once it has been checked."""
+
+import os
+from typing import Any
+
+from msgspec import Struct, structs
+
+from ..core.rejection import Repair
+from ..validation.values import to_json
+from .binding import Binding
+from .pending import Pending
+
+
+class Call(Struct, frozen=True):
+    tool: str
+    arguments: Any
+    call_id: str
+    #: The provider in whose form the model was shown the arguments.
+    provider: str | None
+    #: Tells this call from all others. Its id cannot: servers reuse those.
+    key: str
+
+
+def new_key() -> str:
+    return os.urandom(16).hex()
+
+
+class CheckedCall(Struct, frozen=True):
+    """A call whose arguments are valid and whose preconditions held."""
+
+    call: Call
+    binding: Binding
+    #: The normalized arguments that will run, as the generated class.
+    args: Any
+    repairs: tuple[Repair, ...]
+    needs_approval: bool
+    #: How long the checks took.
+    seconds: float = 0.0
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """`args` as plain JSON data."""
+        arguments: dict[str, Any] = to_json(self.args)
+        return arguments
+
+    def as_pending(self) -> Pending:
+        return Pending(
+            tool=self.call.tool,
+            arguments=self.arguments,
+            call_id=self.call.call_id,
+            fingerprint=self.binding.contract.fingerprint,
+            provider=self.call.provider,
+            repairs=[[repair.path, repair.kind] for repair in self.repairs],
+            token=self.call.key,
+        )
+
+    def with_key(self, key: str) -> "CheckedCall":
+        return structs.replace(self, call=structs.replace(self.call, key=key))
