@@ -18,6 +18,7 @@ lint: $(VENV)/.dev
 	cd examples/support_desk && $(BIN)/toolgen build ../../specs/
 	$(BIN)/ruff check .
 	$(BIN)/black --check --quiet .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy --strict generator/toolgen
 	cd examples/support_desk && $(BIN)/mypy --strict .
 

@@ -13,26 +13,17 @@ _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 #: Names that the generated package or one of its modules gives to something else.
+#: Only some versions of Python have the last, and the output must not depend on that.
 RESERVED_CLASSES = frozenset(
     {"Any", "Arguments", "Awaitable", "Literal", "Model", "Struct", "TypeAlias"}
-    | {
-        "AgentResult",
-        "CallLog",
-        "Context",
-        "Conversation",
-        "Flag",
-        "Handlers",
-        "Outcome",
-    }
-    | {"OpenTelemetry", "Pending", "Problem", "Rejection", "Repair", "Tool"}
+    | {"AgentResult", "CallLog", "Context", "Conversation", "Flag", "Handlers"}
+    | {"OpenTelemetry", "Outcome", "Pending", "Problem", "Rejection", "Repair", "Tool"}
     | {"ToolCall", "ToolError", "ToolStats", "Toolbox", "ToolboxError", "UnsetType"}
     | {"False", "None", "True"}
     | {name for name in vars(builtins) if name.endswith(("Error", "Warning"))}
     | {"BaseException", "Ellipsis", "Exception", "KeyboardInterrupt", "StopIteration"}
     | {"SystemExit", "NotImplemented"}
-) - {
-    "PythonFinalizationError"
-}  # only some versions of Python have it
+) - {"PythonFinalizationError"}
 
 #: Ends the name by which a class refers to a type that one of its fields would hide.
 ALIASED = "_aliased"

@@ -70,22 +70,12 @@ class _Deriver:
     def run(self) -> None:
         self._examples()
         root, document = self._root, self._spec.input.schema.document
-        self._try(
-            Probe(
-                document,
-                "type",
-                "is as small as it can be",
-                None,
-                self._sampler.valid(root),
-            ),
-            _itself,
-            (),
-        )
-        self._try(
+        smallest = self._sampler.valid(root)
+        for probe in (
+            Probe(document, "type", "is as small as it can be", None, smallest),
             Probe(document, "type", "is not an object", "not_an_object", [[]]),
-            _itself,
-            (),
-        )
+        ):
+            self._try(probe, _itself, ())
         self._explore(root, _itself, ())
 
     def unreached(self) -> dict[tuple[Origin, str], Path]:
@@ -137,10 +127,7 @@ class _Deriver:
                 self._reached.add(clause)
                 if times > 1:
                     call = next(islice(embed(stored), index, None))
-                    expected = {
-                        **expected,
-                        "repeat": {"path": pointer(path), "times": times},
-                    }
+                    expected["repeat"] = {"path": pointer(path), "times": times}
                     expected.pop("normalized", None)
                 self._add(
                     f"{pointer(where) or 'the call'} {probe.title}", call, expected
@@ -171,15 +158,11 @@ class _Deriver:
         self, view: SchemaView, embed: _Embed, path: Path, whole: bool = True
     ) -> None:
         """`whole` is false for a branch, whose type is the union's affair."""
-        parts = [
-            p
-            for p in view.parts
-            if id(p) not in self._in_tests and self._spec.input.origin(p)
-        ]
+        written = filter(self._spec.input.origin, view.parts)
+        parts = [part for part in written if id(part) not in self._in_tests]
         key = (frozenset(map(id, parts)), whole, view.is_union and view.settled)
         if (
-            not parts
-            or not view.types
+            not (parts and view.types)
             or key in self._explored
             or len(path) >= MAX_DEPTH
         ):
@@ -213,16 +196,10 @@ class _Deriver:
     def _explore_branch(self, branch: SchemaView, embed: _Embed, path: Path) -> None:
         for value in self._sampler.first(branch):
             for call in embed(value):
-                if (
-                    (judged := self._judge(call))
-                    and not judged.problems
-                    and not judged.repairs
-                ):
-                    self._add(
-                        f"{pointer(path) or 'the call'} takes another form",
-                        call,
-                        _normalized(call, judged),
-                    )
+                judged = self._judge(call)
+                if judged and not judged.problems and not judged.repairs:
+                    name = f"{pointer(path) or 'the call'} takes another form"
+                    self._add(name, call, _normalized(call, judged))
                     break
         self._explore(branch, embed, path, whole=False)
 
@@ -236,37 +213,19 @@ class _Deriver:
         bases = [*islice(valid, _CONTEXTS)]
         for part in parts:
             for key in part.get("required", ()):
-                lacking = (
-                    {k: v for k, v in base.items() if k != key} for base in bases
-                )
-                self._try(
-                    Probe(
-                        part, "required", "is missing", "missing_argument", lacking, key
-                    ),
-                    embed,
-                    path,
-                )
+                lacking = ({k: v for k, v in b.items() if k != key} for b in bases)
+                code = "missing_argument"
+                probe = Probe(part, "required", "is missing", code, lacking, key)
+                self._try(probe, embed, path)
         if not view.others.types:
             extended = ({**base, _UNKNOWN_KEY: 1} for base in bases)
-            self._try(
-                Probe(
-                    parts[0],
-                    "properties",
-                    "is not declared",
-                    "unknown_argument",
-                    extended,
-                    _UNKNOWN_KEY,
-                ),
-                embed,
-                path,
-            )
+            title, code = "is not declared", "unknown_argument"
+            probe = Probe(parts[0], "properties", title, code, extended, _UNKNOWN_KEY)
+            self._try(probe, embed, path)
         children = dict(view.properties)
-        for key in (
-            text
-            for pattern in view.patterns
-            for text in islice(matching_strings(pattern), 1)
-        ):
-            children.setdefault(key, view.child(key))
+        for pattern in view.patterns:
+            for key in islice(matching_strings(pattern), 1):
+                children.setdefault(key, view.child(key))
         if view.others.parts and view.others.types:
             named = (
                 key for base in sampler.objects(view, len(children) + 1) for key in base
@@ -280,30 +239,20 @@ class _Deriver:
 
             inner = _limited(embed_member)
             if child.parts and key in view.required and "null" not in child.named_types:
-                self._try(
-                    Probe(child.parts[0], "type", "is null", "wrong_type", [None]),
-                    inner,
-                    (*path, key),
-                )
+                probe = Probe(child.parts[0], "type", "is null", "wrong_type", [None])
+                self._try(probe, inner, (*path, key))
             elif child.parts and child.types and key not in view.required:
-                self._try(
-                    Probe(
-                        child.parts[0], "type", "is given", None, sampler.valid(child)
-                    ),
-                    inner,
-                    (*path, key),
-                )
+                samples = sampler.valid(child)
+                probe = Probe(child.parts[0], "type", "is given", None, samples)
+                self._try(probe, inner, (*path, key))
             self._explore(child, inner, (*path, key))
 
     def _explore_array(self, view: SchemaView, embed: _Embed, path: Path) -> None:
         least = int(max(view.all("minItems"), default=0))
         for index in range(len(view.prefix) + 1):
             bases = [*self._sampler.arrays(view, max(least, index + 1))]
-            bases += [
-                v
-                for v in self._sampler.shown(view)
-                if isinstance(v, list) and v[index:]
-            ]
+            shown = self._sampler.shown(view)
+            bases += [v for v in shown if isinstance(v, list) and v[index:]]
 
             def embed_item(
                 value: Any, index: int = index, bases: list[Any] = bases

@@ -1,22 +1,16 @@
 """Strings that are likely to match a regular expression. Callers check that they do."""
 
 import re
-import string
 import warnings
 from collections.abc import Iterator
 from importlib import import_module
+from string import ascii_lowercase, ascii_uppercase, digits, punctuation
 from typing import Any
 
 #: The standard library's own reader of patterns, which has no public name.
 _parser: Any = import_module("re._parser")
 
-_ALPHABET = (
-    string.ascii_lowercase
-    + string.digits
-    + string.ascii_uppercase
-    + string.punctuation
-    + " é"
-)
+_ALPHABET = f"{ascii_lowercase}{digits}{ascii_uppercase}{punctuation} é"
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 _MAX_LENGTH = 20_000
 

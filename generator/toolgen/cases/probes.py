@@ -56,18 +56,12 @@ def probes(view: SchemaView, part: Node, sampler: Sampler) -> Iterator[Probe]:
                     yield from _constraint(view, part, keyword, sampler)
     if "not" in part and view.types:
         others = (
-            s for k in view.parts if k is not part for s in [k] if "$ref" not in k
+            other for other in view.parts if other is not part and "$ref" not in other
         )
-        inside = view.schema.view(
-            [part["not"], *others, {k: v for k, v in part.items() if k != "not"}]
-        )
-        yield Probe(
-            part,
-            "not",
-            "matches what `not` rules out",
-            "constraint_failed",
-            sampler.valid(inside),
-        )
+        rest = {keyword: held for keyword, held in part.items() if keyword != "not"}
+        ruled_out = sampler.valid(view.schema.view([part["not"], *others, rest]))
+        title = "matches what `not` rules out"
+        yield Probe(part, "not", title, "constraint_failed", ruled_out)
 
 
 def type_probes(view: SchemaView, part: Node) -> Iterator[Probe]:
@@ -76,19 +70,10 @@ def type_probes(view: SchemaView, part: Node) -> Iterator[Probe]:
     ]
     if wrong:
         yield Probe(part, "type", "has the wrong type", "wrong_type", wrong)
-    if (
-        "integer" in view.named_types
-        and "number" not in view.named_types
-        and view.values is None
-    ):
+    if view.named_types & {"integer", "number"} == {"integer"} and view.values is None:
         inside = [*view.all("minimum"), *view.all("exclusiveMinimum"), 0]
-        yield Probe(
-            part,
-            "integer",
-            "is a fraction",
-            "wrong_type",
-            [n // 1 + 0.5 for n in inside if abs(n) < 2**52],
-        )
+        fractions = [n // 1 + 0.5 for n in inside if abs(n) < 2**52]
+        yield Probe(part, "integer", "is a fraction", "wrong_type", fractions)
 
 
 def listed_probes(view: SchemaView, part: Node, keyword: str) -> Iterator[Probe]:
@@ -97,15 +82,8 @@ def listed_probes(view: SchemaView, part: Node, keyword: str) -> Iterator[Probe]
         if len(values) > 1:
             yield Probe(part, keyword, f"is {value!r}"[:60], None, [value])
     numbers = [value for value in values if type(value) in (int, float)]
-    outside = [
-        "not listed",
-        max(numbers, default=0) + 1,
-        True,
-        False,
-        [0],
-        {"": 0},
-        None,
-    ]
+    larger = max(numbers, default=0) + 1
+    outside = ["not listed", larger, True, False, [0], {"": 0}, None]
     outside = [
         v for v in outside if type_name(v) in view.named_types and not view.is_valid(v)
     ]
@@ -129,22 +107,12 @@ def _constraint(
         yield Probe(part, keyword, f"is past its {keyword}", code, beyond)
     elif keyword[:3] in ("min", "max"):
         kind, size = _SIZED_KINDS[keyword[3:]], int(value)
-        yield Probe(
-            part,
-            keyword,
-            f"is at its {keyword}",
-            None,
-            _sized(view, kind, size, sampler),
-        )
+        at_the_bound = _sized(view, kind, size, sampler)
+        yield Probe(part, keyword, f"is at its {keyword}", None, at_the_bound)
         size += 1 if keyword.startswith("max") else -1
         if size >= 0:
-            yield Probe(
-                part,
-                keyword,
-                f"is past its {keyword}",
-                code,
-                _sized(view, kind, size, sampler),
-            )
+            beyond_it = _sized(view, kind, size, sampler)
+            yield Probe(part, keyword, f"is past its {keyword}", code, beyond_it)
     elif keyword == "dependentRequired":
         for by, key in ((by, key) for by, keys in value.items() for key in keys):
             present = (
@@ -155,22 +123,11 @@ def _constraint(
             lacking = [
                 {k: v for k, v in members.items() if k != key} for members in present
             ]
-            yield Probe(
-                part,
-                keyword,
-                f"is missing beside {by}",
-                "missing_argument",
-                lacking,
-                key,
-            )
+            title = f"is missing beside {by}"
+            yield Probe(part, keyword, title, "missing_argument", lacking, key)
     elif value is not False:
-        yield Probe(
-            part,
-            keyword,
-            f"breaks its {keyword}",
-            code,
-            _breaking(view, keyword, sampler),
-        )
+        breaking = _breaking(view, keyword, sampler)
+        yield Probe(part, keyword, f"breaks its {keyword}", code, breaking)
 
 
 def _sized(view: SchemaView, kind: str, size: int, sampler: Sampler) -> Iterator[Any]:

@@ -300,16 +300,9 @@ class Checker:
             )
         result, least, most = offered[method.attr]
         arguments = [self._used(argument, facts) for argument in node.args]
-        texts = [
-            (
-                a.items
-                if a.items
-                and isinstance(n, ast.Tuple)
-                and method.attr.endswith("swith")
-                else a
-            )
-            for a, n in zip(arguments, node.args, strict=True)
-        ]
+        texts = arguments
+        if method.attr.endswith("swith") and [*map(type, node.args)] == [ast.Tuple]:
+            texts = [arguments[0].items or ANY]
         if not least <= len(arguments) <= most or not kinds(union(texts)) <= {"str"}:
             hint = "Pass one string." if most else "Pass nothing."
             raise CheckError(f"`{method.attr}` cannot take these arguments", hint)

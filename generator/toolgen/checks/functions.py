@@ -20,18 +20,8 @@ from toolgen.schema.shapes import ANY, Shape
 
 FLOAT, TIMEDELTA = scalar("float"), scalar("timedelta")
 _COUNTABLE = NUMBERS | {"bool"}
-FUNCTIONS = (
-    "len",
-    "min",
-    "max",
-    "abs",
-    "sum",
-    "all",
-    "any",
-    "sorted",
-    "set",
-    "timedelta",
-)
+_AGGREGATES = ("len", "min", "max", "sum", "all", "any")
+FUNCTIONS = (*_AGGREGATES, "abs", "sorted", "set", "timedelta")
 TIMEDELTA_UNITS = ("weeks", "days", "hours", "minutes", "seconds", "milliseconds")
 
 _DATE_PARTS = dict.fromkeys(("year", "month", "day"), INT)

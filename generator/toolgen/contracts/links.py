@@ -69,17 +69,11 @@ def claimed_names(contract: Contract) -> Iterator[tuple[str, str, Path]]:
     for index, rule in enumerate(contract.preconditions):
         if rule.guard:
             owner = f"the guard `{rule.guard}` of `{tool}`"
-            yield names.guard_method(tool, rule.guard), owner, (
-                "preconditions",
-                index,
-                "guard",
-            )
+            path = ("preconditions", index, "guard")
+            yield names.guard_method(tool, rule.guard), owner, path
     for index, error in enumerate(contract.errors):
-        yield names.error_class(error.code), f"the error `{error.code}`", (
-            "errors",
-            index,
-            "code",
-        )
+        path = ("errors", index, "code")
+        yield names.error_class(error.code), f"the error `{error.code}`", path
 
 
 def _collisions(contracts: Mapping[str, Contract]) -> Iterator[_Fault]:
@@ -96,9 +90,8 @@ def _collisions(contracts: Mapping[str, Contract]) -> Iterator[_Fault]:
             rival, rival_file = owners.setdefault(name, (owner, file))
             if rival != owner:
                 message = f"{owner} and {rival} in {rival_file} would both be `{name}` in Python"
-                yield _Fault(
-                    file, path, "name-collision", message, "Rename one of them."
-                )
+                hint = "Rename one of them."
+                yield _Fault(file, path, "name-collision", message, hint)
                 break
 
 
@@ -164,11 +157,8 @@ def _mismatches(
         results = [view for view in reached if isinstance(view, SchemaView)]
         wanted = view_at(Schema(contract.input_schema).root, argument)
         if not results:
-            hint = (
-                str(reached[-1])
-                if reached
-                else f"Give `{rule.after}` an `output_schema`."
-            )
+            no_schema = f"Give `{rule.after}` an `output_schema`."
+            hint = str(reached[-1]) if reached else no_schema
             yield argument, f"the result of `{rule.after}` has no field `{field}`", hint
         elif isinstance(wanted, SchemaView) and not any(
             wanted.types & r.types - {"null"} for r in results
@@ -184,11 +174,8 @@ def _cycles(contracts: Mapping[str, Contract]) -> Iterator[_Fault]:
     for file, contract in contracts.items():
         for index, rule in enumerate(contract.preconditions):
             if rule.after:
-                needs[contract.name][rule.after] = file, (
-                    "preconditions",
-                    index,
-                    "after",
-                )
+                path = ("preconditions", index, "after")
+                needs[contract.name][rule.after] = file, path
     try:
         graphlib.TopologicalSorter(needs).prepare()
     except graphlib.CycleError as error:

@@ -76,12 +76,8 @@ def load_spec(report: Reporter) -> Spec | None:
     )
     if arguments and arguments.schema.root.named_types != {"object"}:
         message = "the root of `input_schema` must be an object"
-        report.add(
-            here.at("input_schema", "type"),
-            "root-type",
-            message,
-            "Write `type: object`.",
-        )
+        origin = here.at("input_schema", "type")
+        report.add(origin, "root-type", message, "Write `type: object`.")
         return None
     if arguments is None:
         return None
@@ -89,17 +85,11 @@ def load_spec(report: Reporter) -> Spec | None:
         raw.pop("postconditions", None)  # they cannot be judged without the schema
 
     contract = _contract({**raw, "name": name, "version": version}, arguments, result)
-    examples = (
+    examples = [
         Example(e["arguments"], e.get("rejects")) for e in raw.get("examples", ())
-    )
-    spec = Spec(
-        report.file,
-        contract,
-        arguments,
-        result,
-        tuple(examples),
-        raw.get("lint_ignore", {}),
-    )
+    ]
+    ignored = raw.get("lint_ignore", {})
+    spec = Spec(report.file, contract, arguments, result, tuple(examples), ignored)
     if "name" in raw and (result or "output_schema" not in raw):
         report.contract = contract
     _check_examples(spec, report)

@@ -147,11 +147,8 @@ def limits(text: str) -> Iterator[Limit]:
             if or_equal:
                 stated.append((end, number, unit))
             else:
-                yield Limit(
-                    "integer",
-                    f"exclusive{end.capitalize()}imum",
-                    number.replace(",", ""),
-                )
+                keyword = f"exclusive{end.capitalize()}imum"
+                yield Limit("integer", keyword, number.replace(",", ""))
         for end, number, unit in stated:
             value = number.replace(",", "")
             if unit.lower().startswith("char"):

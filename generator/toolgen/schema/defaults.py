@@ -18,13 +18,10 @@ def check_defaults(flat: Flat, report: Reporter) -> None:
         origin = flat.origin(node)
         if origin and ("default" in node or "examples" in node):
             view = schema.view([node])
-            values = {
-                origin.at("examples", i): v
-                for i, v in enumerate(node.get("examples", ()))
-            }
-            values |= (
-                {origin.at("default"): node["default"]} if "default" in node else {}
-            )
+            examples = enumerate(node.get("examples", ()))
+            values = {origin.at("examples", index): held for index, held in examples}
+            if "default" in node:
+                values[origin.at("default")] = node["default"]
             for place, value in values.items():
                 if not view.is_valid(value):
                     faults[place] = _fault(view, value, place)
@@ -52,11 +49,8 @@ def reachable(root: SchemaView) -> Iterator[SchemaView]:
         view = pending.pop()
         yield view
         inner = [*view.properties.values(), *view.prefix, view.items, view.others]
-        inner += (
-            view.alternatives("object") + view.alternatives("array")
-            if view.forks
-            else []
-        )
+        if view.forks:
+            inner += view.alternatives("object") + view.alternatives("array")
         fresh = [
             child for child in dict.fromkeys(inner) if child not in seen and child.parts
         ]
@@ -77,11 +71,8 @@ def _fault(view: SchemaView, value: Any, place: Origin) -> tuple[str, str, str]:
     hint = _hint_for(view, value) or ""
     if value is None and what == "default":
         hint = 'Add "null" to the type, or remove the default.'
-    return (
-        f"bad-{what}",
-        f"the {what} {compact(value)[:80]} breaks its own schema",
-        hint,
-    )
+    message = f"the {what} {compact(value)[:80]} breaks its own schema"
+    return f"bad-{what}", message, hint
 
 
 def _tested_defaults(view: SchemaView) -> Iterator[tuple[SchemaView, str, str]]:

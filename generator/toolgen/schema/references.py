@@ -144,10 +144,6 @@ class Resolver:
 
 def _join(base: str, address: str) -> str:
     try:
-        return (
-            address
-            if urlsplit(address).scheme
-            else urljoin(base, address) if address else base
-        )
+        return address if urlsplit(address).scheme else urljoin(base, address)
     except ValueError:
         return address

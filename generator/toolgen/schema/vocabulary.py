@@ -238,33 +238,20 @@ def _draft4_bound(node: Node, keyword: str) -> Flaw:
 def _unknown(node: Node, keyword: str) -> Flaw:
     if keyword == "nullable" and node[keyword] is True:
         kind = node.get("type")
-        spelling = (
-            f'type: [{kind}, "null"]'
-            if isinstance(kind, str)
-            else 'anyOf: [..., {type: "null"}]'
-        )
-        return Flaw(
-            "nullable",
-            "`nullable` is OpenAPI 3.0, not JSON Schema",
-            f"Write `{spelling}`.",
-        )
+        spelling = 'anyOf: [..., {type: "null"}]'
+        spelling = f'type: [{kind}, "null"]' if isinstance(kind, str) else spelling
+        message = "`nullable` is OpenAPI 3.0, not JSON Schema"
+        return Flaw("nullable", message, f"Write `{spelling}`.")
     if meant := meant_keyword(keyword):
-        return Flaw(
-            "misspelt-keyword",
-            f"`{keyword}` is not a keyword",
-            f"Did you mean `{meant}`?",
-        )
+        message = f"`{keyword}` is not a keyword"
+        return Flaw("misspelt-keyword", message, f"Did you mean `{meant}`?")
     hint = "Remove it, or move what it says into `description`."
     if node[keyword] is None:
         hint = "If it is the rest of a text that holds a comma, quote that text."
     elif isinstance(node[keyword], dict) and "type" in node[keyword]:
         hint = "If it is a property, move it under `properties`."
-    return Flaw(
-        "unknown-keyword",
-        f"`{keyword}` is not a keyword, so nothing enforces it",
-        hint,
-        "warning",
-    )
+    message = f"`{keyword}` is not a keyword, so nothing enforces it"
+    return Flaw("unknown-keyword", message, hint, "warning")
 
 
 @cache

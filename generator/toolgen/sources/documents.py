@@ -16,6 +16,7 @@ from toolgen.sources.yaml12 import Marks, Position, YamlError, compose, too_deep
 
 #: What JSON allows in a string and libyaml does not.
 _NOT_YAML = re.compile(r"(?<=\\u)[dD]|[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_JSON_POSITION = re.compile(r" at line (\d+) column (\d+)$")
 
 
 class Origin(NamedTuple):
@@ -62,9 +63,8 @@ class Document:
         for step in path:
             if step not in marks.get(id(value), ()):
                 break
-            position, value = marks[id(value)][step], (
-                value.get(step) if isinstance(value, dict) else value[step]
-            )
+            position = marks[id(value)][step]
+            value = value.get(step) if isinstance(value, dict) else value[step]
         return position
 
     def finding(
@@ -86,9 +86,7 @@ def _parse_json(text: str) -> Any:
             text.encode(), allow_inf_nan=False, catch_duplicate_keys=True
         )
     except ValueError as error:
-        message, line, column = re.split(r" at line (\d+) column (\d+)$", str(error))[
-            :3
-        ]
+        message, line, column, _ = _JSON_POSITION.split(str(error))
         position = (int(line), max(int(column), 1))
         if "recursion" in message:
             raise too_deep(position) from error

@@ -38,12 +38,8 @@ _STRING_TAGS = {"!", "tag:yaml.org,2002:str"}
 class YamlError(Exception):
     def __init__(self, position: Position, rule: str, message: str, hint: str) -> None:
         super().__init__(message)
-        self.position, self.rule, self.message, self.hint = (
-            position,
-            rule,
-            message,
-            hint,
-        )
+        self.position, self.rule = position, rule
+        self.message, self.hint = message, hint
 
 
 def too_deep(position: Position) -> YamlError:
