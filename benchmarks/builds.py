@@ -60,13 +60,12 @@ def _builds(project: Path, size: str) -> Iterator[Row]:
     yield Row(f"Cold build, {size}", cold.seconds, _PEER, peer.seconds, memory)
     changed = _best(_BUILD, project, lambda: edit_one_contract(project, next(_edits)))
     yield Row(f"Rebuild after one change, {size}", changed.seconds, _PEER, peer.seconds)
-    clone = shutil.copytree(
-        project, project.with_name(f"{project.name}_clone"), copy_function=shutil.copy
-    )
-    unchanged = _best((*_BUILD, "--check"), clone, rounds=7)
-    yield Row(
-        f"`--check` in a fresh clone, {size}", unchanged.seconds, _PEER, peer.seconds
-    )
+    unchanged = _best(_BUILD, project, rounds=7)
+    yield Row(f"Rebuild with no change, {size}", unchanged.seconds, _PEER, peer.seconds)
+    clone = project.with_name(f"{project.name}_clone")
+    shutil.copytree(project, clone, ignore=shutil.ignore_patterns("__pycache__"))
+    check = _best((*_BUILD, "--check"), clone)
+    yield Row(f"`--check` in a fresh clone, {size}", check.seconds, _PEER, peer.seconds)
     yield _start_up(project, size)
     yield Row(
         f"`--watch`, save to written, {size}", _watch(project), note="median of 9"

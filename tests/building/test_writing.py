@@ -1,12 +1,15 @@
 """The output folder: repeatable, minimal and safe to write into."""
 
 import builtins
+import hashlib
+import json
 import random
 import shutil
 
 import pytest
 
 from tests.support import ROOT, Project, contract, run_python, snapshot
+from toolgen.building.cache import CACHE_FOLDER
 
 STRING = {"type": "string"}
 MANIFEST = "toolgen-manifest.jsonl"
@@ -124,6 +127,7 @@ def test_a_file_of_the_users_is_never_deleted(project):
     with (project.out / MANIFEST).open("a") as manifest:
         manifest.write('["file","../precious","?"]\n')
     (project.specs / "two.1.json").unlink()
+    shutil.rmtree(project.out / CACHE_FOLDER)
     assert [finding["rule"] for finding in project.findings()] == ["edited-output"]
     assert {"models/mine.py", "models/two.py"} <= snapshot(project.out).keys()
     assert "validators/two.py" not in snapshot(project.out)
@@ -156,14 +160,57 @@ def test_an_interrupted_build_is_mended_by_the_next(
     assert snapshot(project.out) == snapshot(cold.out)
 
 
-def test_a_merge_conflict_in_the_manifest_is_mended(project):
+def test_conflict_markers_fail_the_check_in_any_file(project):
     project.build(contract())
     built = snapshot(project.out)
-    (project.out / MANIFEST).write_bytes(
-        b"<<<<<<< ours\n" + built[MANIFEST] + b"=======\n>>>>>>> theirs\n"
-    )
+
+    def mark(path):
+        marked = b"<<<<<<< ours\n" + built[path] + b"=======\n>>>>>>> theirs\n"
+        (project.out / path).write_bytes(marked)
+
+    mark(MANIFEST)
+    assert stale(project) == {MANIFEST}
+    for path in built:
+        mark(path)
+    assert stale(project) == {*built}
     project.build()
     assert snapshot(project.out) == built
+
+
+@pytest.mark.parametrize("state", ["missing", "cut", "altered", "of another branch"])
+def test_the_cache_never_changes_the_result(project, state):
+    project.build(contract("one", description="Old."))
+    cache = project.out / CACHE_FOLDER
+    other_branch = {path: path.read_bytes() for path in cache.iterdir()}
+    project.build(contract("one"))
+    expected = snapshot(project.out)
+    project.build(contract("two"))
+    (project.specs / "two.1.json").unlink()
+    for path, old in other_branch.items():
+        data = path.read_bytes()
+        path.unlink()
+        if state == "cut":
+            path.write_bytes(data[:100])
+        elif state == "altered":
+            path.write_bytes(data.replace(b"Does a thing", b"Does no thing"))
+        elif state == "of another branch":
+            path.write_bytes(old)
+    assert {"models/two.py", "validators/two.json"} <= stale(project)
+    assert project.findings() == []
+    assert snapshot(project.out) == expected
+
+
+def test_the_files_of_an_earlier_layout_are_deleted(project):
+    old = {"_runtime/agent.py": b"old", "_runtime/gone/too.py": b"old", "stubs.py": b""}
+    lines = [["build", "0", {}, [], {}, "0"]]
+    for path, data in old.items():
+        (project.out / path).parent.mkdir(parents=True, exist_ok=True)
+        (project.out / path).write_bytes(data)
+        lines.append(["file", path, hashlib.sha256(data).hexdigest()[:20]])
+    (project.out / MANIFEST).write_text("\n".join(map(json.dumps, lines)))
+    assert project.build(contract()).run_agent
+    assert not (project.out / "_runtime/agent.py").exists()
+    assert not (project.out / "_runtime/gone").exists()
 
 
 def test_an_incremental_build_equals_a_cold_one(project, tmp_path_factory):

@@ -10,8 +10,8 @@ HERE = Path(__file__).parent
 SPECS = {"desk": ROOT / "specs", "awkward": HERE / "awkward"}
 #: Keeps git, pytest and the linters from acting on the expected files.
 SUFFIX = ".golden"
-#: These hold copies or hashes of toolgen's own source, which has its own diff.
-_LEFT_OUT = ("_runtime/", "toolgen-manifest.jsonl")
+#: These copy, hash or list toolgen's own source, which has its own diff.
+_LEFT_OUT = ("_runtime/", "toolgen-manifest.jsonl", ".gitattributes")
 
 
 def built_files(name, folder):

@@ -56,7 +56,6 @@ def output_of(root, name, content):
     project.write(".#editor-lock.yaml", "[")
     assert project.errors() == []
     files = snapshot(project.out)
-    del files["toolgen-manifest.jsonl"]  # it names the source files
     return files
 
 

@@ -2,156 +2,119 @@
 
 import contextlib
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-from toolgen.building.manifest import UNKNOWN, Manifest
-from toolgen.building.survey import Survey
+from toolgen.building.inputs import digest
+from toolgen.building.manifest import ANY_CONTENT, manifest_claims, owned_files
 from toolgen.findings import Finding, file_error
 from toolgen.sources.folder import MANIFEST
 
 
-class Package(NamedTuple):
-    #: The content of each file that may differ from what is on disk.
-    files: dict[str, bytes]
-    #: Lists every file, with its hash.
-    manifest: Manifest
+def read_output(out: Path, path: str) -> bytes | None:
+    try:
+        with open(f"{out}/{path}", "rb", buffering=0) as file:
+            return file.readall()
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return None
 
 
-def _changed(package: Package, survey: Survey) -> list[str]:
-    hashes = package.manifest.files
-    return sorted(
-        path for path in package.files if survey.output_hash(path) != hashes[path]
-    )
+class Changes:
+    """What it takes to make the folder `out` hold `files`."""
 
+    def __init__(self, out: Path, files: Mapping[str, bytes]) -> None:
+        self._out = out
+        self._files = files
+        self._manifest = read_output(out, MANIFEST) or b""
+        self._owned = owned_files(self._manifest) | {MANIFEST: ANY_CONTENT}
+        self.to_write = [p for p in sorted(files) if read_output(out, p) != files[p]]
+        self.to_delete: list[str] = []
+        #: No longer generated, but edited by someone.
+        self._to_keep: list[str] = []
+        for path in sorted(self._owned.keys() - files.keys()):
+            if (data := read_output(out, path)) is not None:
+                is_ours = self._owned[path] in (ANY_CONTENT, digest(data))
+                (self.to_delete if is_ours else self._to_keep).append(path)
 
-def _left_over(package: Package, survey: Survey) -> list[str]:
-    old = survey.manifest.files.keys() - package.manifest.files.keys()
-    return sorted(path for path in old if survey.output_hash(path) is not None)
-
-
-def stale_findings(package: Package, survey: Survey) -> list[Finding]:
-    states = dict.fromkeys(_left_over(package, survey), "is no longer generated")
-    for path in _changed(package, survey):
-        if survey.output_hash(path) is None:
-            states[path] = "is missing"
-        else:
-            states[path] = (
-                "is out of date"
-                if survey.is_intact(path)
-                else "differs from what the build writes"
+    def stale_findings(self) -> list[Finding]:
+        states = dict.fromkeys(self.to_delete + self._to_keep, "is no longer generated")
+        for path in self.to_write:
+            exists = (self._out / path).exists()
+            states[path] = "is out of date" if exists else "is missing"
+        if not self._out.exists():
+            states = {"": "has not been built"}
+        return [
+            file_error(
+                str(self._out / path),
+                "stale-output",
+                f"{path or 'the package'} {state}",
+                "Run `toolgen build` without `--check`.",
             )
-    if not (survey.out / MANIFEST).exists():
-        states = (
-            {MANIFEST: "is missing"} | states
-            if survey.out.exists()
-            else {"": "has not been built"}
-        )
-    hint = "Run `toolgen build` without `--check`."
-    return [
-        file_error(
-            str(survey.out / path),
-            "stale-output",
-            f"{path or 'the package'} {state}",
-            hint,
-        )
-        for path, state in states.items()
-    ]
+            for path, state in states.items()
+        ]
 
-
-def write_changes(package: Package, survey: Survey) -> tuple[list[Finding], int, int]:
-    """The findings, and how many files were written and deleted."""
-    out, owned = survey.out, survey.manifest.files
-    changed = _changed(package, survey)
-    folders = sorted({out / os.path.dirname(path) for path in changed})
-    in_the_way = [
-        *(
-            out / path
-            for path in changed
-            if (os.path.isdir if path in owned else os.path.lexists)(f"{out}/{path}")
-        ),
-        *(
-            f
-            for folder in folders
-            for f in _within(folder, out)
-            if f.is_symlink() or f.is_file()
-        ),
-    ]
-    if in_the_way:
+    def obstacles(self) -> list[Finding]:
+        """The user's files and links that stand where the package has to go."""
+        in_the_way = [
+            path
+            for path in self.to_write
+            if (os.path.isdir if path in self._owned else os.path.lexists)(
+                f"{self._out}/{path}"
+            )
+        ]
+        parents = {os.path.dirname(path) for path in self.to_write + self.to_delete}
+        for folder in sorted({f for p in parents for f in (Path(p), *Path(p).parents)}):
+            place = self._out / folder
+            if folder.name and (place.is_symlink() or place.is_file()):
+                in_the_way.append(str(folder))
         message = "this is in the way of the output, and no build wrote it"
         hint = "Move it, or choose another folder with `--out`."
-        return (
-            [
-                file_error(str(p), "foreign-file", message, hint)
-                for p in dict.fromkeys(in_the_way)
-            ],
-            0,
-            0,
-        )
+        return [
+            file_error(str(self._out / path), "foreign-file", message, hint)
+            for path in in_the_way
+        ]
 
-    left_over = _left_over(package, survey)
-    edited = [
-        path
-        for path in left_over
-        if owned[path] not in (UNKNOWN, survey.output_hash(path))
-    ]
-    out.mkdir(parents=True, exist_ok=True)
-    if not owned.keys() >= {*changed}:
-        # Claim new files first, so that the next build can mend an interrupted one.
-        _write_manifest(
-            out, Manifest(None, {}, owned | dict.fromkeys(changed, UNKNOWN))
-        )
-    for folder in folders:
-        folder.mkdir(parents=True, exist_ok=True)
-    for path in changed:
-        _write(f"{out}/{path}", package.files[path], replacing=path in owned)
-    for path in left_over:
-        if path not in edited:
-            _delete(out / path, out)
-    _write_manifest(out, package.manifest)
+    def apply(self) -> list[Finding]:
+        """The manifest comes last, so that the next build can mend an interrupted one."""
+        self._out.mkdir(parents=True, exist_ok=True)
+        if MANIFEST in self.to_write:
+            claims = manifest_claims(self.to_write).encode()
+            self._write_manifest(claims + self._manifest)
+        for folder in {os.path.dirname(path) for path in self.to_write}:
+            (self._out / folder).mkdir(parents=True, exist_ok=True)
+        for path in self.to_write:
+            if path != MANIFEST:
+                _write(f"{self._out}/{path}", self._files[path])
+        for path in self.to_delete:
+            self._delete(path)
+        if MANIFEST in self.to_write:
+            self._write_manifest(self._files[MANIFEST])
 
-    message = "this file is no longer generated, but was edited and so is kept"
-    kept = [
-        Finding(
-            str(out / path),
-            1,
-            1,
-            "warning",
-            "edited-output",
-            message,
-            "Move or delete it.",
-        )
-        for path in edited
-    ]
-    return kept, len(changed), len(left_over) - len(edited)
+        message = "this file is no longer generated, but was edited and so is kept"
+        hint = "Move or delete it."
+        return [
+            Finding(str(self._out / p), 1, 1, "warning", "edited-output", message, hint)
+            for p in self._to_keep
+        ]
+
+    def _delete(self, path: str) -> None:
+        (self._out / path).unlink()
+        with contextlib.suppress(OSError):  # at the first folder that is not empty
+            for folder in Path(path).parents:
+                (self._out / folder).rmdir()
+
+    def _write_manifest(self, data: bytes) -> None:
+        draft = (self._out / MANIFEST).with_suffix(".tmp")
+        draft.write_bytes(data)
+        draft.replace(self._out / MANIFEST)
 
 
-def _write(path: str, data: bytes, *, replacing: bool) -> None:
-    before = os.lstat(path).st_mtime if replacing and os.path.lexists(path) else None
+def _write(path: str, data: bytes) -> None:
+    before = os.lstat(path).st_mtime if os.path.lexists(path) else None
     if before is not None:
         os.unlink(path)  # it may have become a link
     with open(path, "wb") as file:
         file.write(data)
-    # Python trusts cached bytecode whose source has the same size and second.
+    # Python reuses bytecode if the source has the same size and time, to the second.
     if before and path.endswith(".py") and int(os.stat(path).st_mtime) <= before:
         os.utime(path, (before + 1, before + 1))
-
-
-def _within(folder: Path, out: Path) -> list[Path]:
-    """The folder and those that hold it, up to but without `out`."""
-    return [] if folder == out else [folder, *_within(folder.parent, out)]
-
-
-def _delete(path: Path, out: Path) -> None:
-    path.unlink()
-    with contextlib.suppress(OSError):  # raised at the first folder that is not empty
-        for folder in _within(path.parent, out):
-            folder.rmdir()
-
-
-def _write_manifest(out: Path, manifest: Manifest) -> None:
-    path, data = out / MANIFEST, manifest.text().encode()
-    if not path.exists() or path.read_bytes() != data:
-        draft = path.with_suffix(".tmp")
-        draft.write_bytes(data)
-        draft.replace(path)

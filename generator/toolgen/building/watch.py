@@ -15,14 +15,14 @@ from toolgen.sources.folder import SUFFIXES
 
 #: Editors save in several steps. A pause this long, in milliseconds, ends a save.
 _QUIET = 10
-#: How often the settings are looked at, in milliseconds.
+#: How often to look for a change of the settings, in milliseconds.
 _POLL = 200
 
 
 def watch_and_run(
     specs: Path, run: Callable[[], object], say: Callable[[str], None]
 ) -> None:
-    """Run now and after each change, until interrupted. A failure ends nothing."""
+    """Run now and after each change, until interrupted. A failed run is only reported."""
     # Loads the libraries, so that the first save is as quick as the rest.
     render_models([ModelModule("Warm-up.", [Record("WarmUp", "")], {})])
     changes = watchfiles.watch(

@@ -3,12 +3,12 @@
 import gc
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from toolgen.analysis import analyse
 from toolgen.emit.models import render_models
-from toolgen.emit.tool_files import render_tool
+from toolgen.emit.tool_files import RenderedTool, render_tool
 from toolgen.findings import Finding
 from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.providers import PROVIDERS
@@ -17,7 +17,7 @@ from toolgen.sources.documents import Reporter, SpecsFolder
 
 #: datamodel-code-generator is fastest at about this many tools a call.
 _BATCH = 25
-#: Each process has to load the libraries again, which only this many batches repay.
+#: A process is worth starting, and loading the libraries in, for this many batches.
 _BATCHES_PER_PROCESS = 2
 
 
@@ -26,13 +26,10 @@ class Rendered:
     file: str
     findings: list[Finding]
     dependencies: set[str]
-    #: Empty if the contract has errors.
-    module: str = ""
-    #: If it has errors, what the checks across tools can still go by.
+    #: None if the contract has errors.
+    tool: RenderedTool | None = None
+    #: Of a contract with errors, as much as could be read: all of it, or just its name.
     remains: Contract | str | None = None
-    files: dict[str, bytes] = field(default_factory=dict)
-    fragments: dict[str, bytes] = field(default_factory=dict)
-    costs: dict[str, list[int]] = field(default_factory=dict)
 
 
 class Renderer:
@@ -58,7 +55,9 @@ class Renderer:
             return
         from concurrent.futures import ProcessPoolExecutor
 
-        pool = ProcessPoolExecutor(processes, initializer=_adopt, initargs=(self,))
+        pool = ProcessPoolExecutor(
+            processes, initializer=_start_worker, initargs=(self,)
+        )
         try:
             for rendered in pool.map(_render_in_worker, batches):
                 yield from rendered
@@ -71,25 +70,17 @@ class Renderer:
         for file in files:
             report = Reporter(self._folder, file)
             result = Rendered(file, report.findings, report.dependencies)
-            if tool := analyse(report, self._shared):
-                texts, module, fragments, result.costs = render_tool(
-                    tool, providers, report
-                )
-                result.module = tool.module
-                result.files, result.fragments = _encoded(texts), _encoded(fragments)
+            if analysis := analyse(report, self._shared):
+                result.tool, module = render_tool(analysis, providers, report)
                 models.append(module)
             else:
                 result.remains = report.contract or report.tool
             self._folder.forget(file)
             results.append(result)
-        sound = [result for result in results if result.module]
-        for result, text in zip(sound, render_models(models), strict=True):
-            result.files[f"models/{result.module}.py"] = text.encode()
+        tools = [result.tool for result in results if result.tool]
+        for tool, text in zip(tools, render_models(models), strict=True):
+            tool.files[f"models/{tool.module}.py"] = text
         return results
-
-
-def _encoded(texts: dict[str, str]) -> dict[str, bytes]:
-    return {key: text.encode() for key, text in texts.items()}
 
 
 def _cores() -> int:
@@ -101,12 +92,12 @@ def _cores() -> int:
 _renderer: list[Renderer] = []
 
 
-def _adopt(renderer: Renderer) -> None:
+def _start_worker(renderer: Renderer) -> None:
     _renderer.append(renderer)
     gc.disable()
 
 
 def _render_in_worker(files: Sequence[str]) -> list[Rendered]:
     rendered = _renderer[0].render(files)
-    gc.collect(0)  # once a batch, and only over what the batch made
+    gc.collect(0)  # frees this batch's garbage without scanning older objects
     return rendered

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from toolgen.analysis import Analysis
 from toolgen.emit import markdown
-from toolgen.emit.templates import render
 from toolgen.runtime.core.contract import Precondition
 from toolgen.runtime.core.jsontext import compact
 from toolgen.runtime.definitions.dialect import Dialect
@@ -17,19 +17,33 @@ from toolgen.runtime.schema.view import SchemaView
 _Row = tuple[str, ...]
 
 
-def render_section(
+@dataclass
+class Section:
+    """Every text in it is Markdown already."""
+
+    notice: str | None
+    description: str
+    use_when: str | None
+    arguments: list[_Row]
+    result: str | None
+    result_fields: list[_Row]
+    preconditions: list[_Row]
+    postconditions: list[str]
+    errors: list[_Row]
+    enforcement: list[_Row]
+
+
+def reference_section(
     tool: Analysis, writer: DefinitionWriter, providers: Sequence[Provider]
-) -> str:
+) -> Section:
     contract, output = tool.contract, tool.spec.output
     text, code = markdown.inline, markdown.code
-    return render(
-        "fragments/section.md",
-        contract=contract,
+    return Section(
         notice=contract.notice and text(contract.notice),
         description=markdown.paragraphs(contract.description),
         use_when=contract.use_when and text(contract.use_when),
         arguments=[*_fields(tool.spec.input.schema.root, "", set())],
-        result=output and text(expectation(output.schema.root)),
+        result=text(expectation(output.schema.root)) if output else None,
         result_fields=[*_fields(output.schema.root, "", set())] if output else [],
         preconditions=[
             (

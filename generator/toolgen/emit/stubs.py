@@ -1,43 +1,52 @@
-"""A tool's part of `stubs.py` and `__init__.pyi`, and the exception classes."""
+"""A tool's methods in `stubs.py`, and its classes in `errors.py`.
 
-from collections.abc import Iterable
+Lines that may be too long are formatted here, one tool at a time. Running black over
+the whole file would make every rebuild slow.
+"""
+
+from typing import NamedTuple
 
 from toolgen import names
 from toolgen.analysis import Analysis
 from toolgen.emit import python
-from toolgen.emit.templates import render
 from toolgen.runtime.core.contract import Contract, DeclaredError
 
 
-def stub_fragments(tool: Analysis) -> dict[str, str]:
-    contract, args = tool.contract, tool.args.name
-    classes = [*filter(None, (args, tool.result_name))]
-    guards = {
-        names.guard_method(contract.callable_name, rule.guard): python.docstring(
-            f"Whether this holds: {rule.description}", 8
+class Method(NamedTuple):
+    signature: str
+    docstring: str
+
+
+class ErrorClass(NamedTuple):
+    name: str
+    code: str
+    docstring: str
+    constructor: str
+
+
+def stub_methods(tool: Analysis) -> list[Method]:
+    def method(name: str, returns: str, text: str) -> Method:
+        body = "\n        pass\n"
+        source = (
+            f"    def {name}(\n"
+            "        self,\n"
+            f"        args: {tool.args.name},\n"
+            "        ctx: Context[Any],\n"
+            f"    ) -> {returns} | Awaitable[{returns}]:{body}"
         )
+        signature = python.fitted(source, in_class=True).removesuffix(body)
+        return Method(signature, python.docstring(text, 8))
+
+    contract = tool.contract
+    guards = {
+        names.guard_method(contract.callable_name, rule.guard): rule.description
         for rule in contract.preconditions
         if rule.guard
     }
-    methods = render(
-        "fragments/methods.py",
-        method=tool.module,
-        args=args,
-        result=tool.result_name,
-        docstring=python.docstring(_handler_text(contract), 8),
-        guards=guards,
-    )
-    overload = render("fragments/overload.pyi", name=contract.callable_name, args=args)
-    return {
-        "stub_imports": render(
-            "fragments/imports.py", module=tool.module, classes=classes
-        ),
-        "methods": "\n" + python.fitted(methods, in_class=True),
-        "exports": python.fitted(
-            render("fragments/exports.pyi", module=tool.module, classes=classes)
-        ),
-        "overloads": python.fitted(overload),
-    }
+    return [
+        method(tool.module, tool.result_name or "object", _handler_text(contract)),
+        *(method(n, "bool", f"Whether this holds: {t}") for n, t in guards.items()),
+    ]
 
 
 def _handler_text(contract: Contract) -> str:
@@ -57,29 +66,21 @@ def _handler_text(contract: Contract) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def declared_errors(contracts: Iterable[Contract]) -> dict[str, DeclaredError]:
-    """The first declaration of each error, by the name of its class."""
-    errors: dict[str, DeclaredError] = {}
-    for contract in contracts:
-        for error in contract.errors:
-            errors.setdefault(names.error_class(error.code), error)
-    return dict(sorted(errors.items()))
-
-
-def render_errors(errors: dict[str, DeclaredError]) -> str:
-    classes = [
-        python.fitted(
-            render(
-                "fragments/error.py",
-                name=name,
-                code=error.code,
-                docstring=python.docstring(error.message, 4),
-                parameters=_parameters(error),
-            )
-        )
-        for name, error in errors.items()
-    ]
-    return python.HEADER + render("errors.py", classes=classes)
+def error_class(error: DeclaredError) -> ErrorClass:
+    parameters = _parameters(error)
+    keywords = "".join(f", {name}: object" for name in parameters.values())
+    values = ", ".join(f'"{key}": {name}' for key, name in parameters.items())
+    constructor = (
+        f"    def __init__(self, *{keywords}) -> None:\n        super().__init__({{{values}}})\n"
+        if parameters
+        else "    def __init__(self) -> None:\n        super().__init__()\n"
+    )
+    return ErrorClass(
+        names.error_class(error.code),
+        error.code,
+        python.docstring(error.message, 4),
+        python.fitted(constructor, in_class=True),
+    )
 
 
 def _parameters(error: DeclaredError) -> dict[str, str]:

@@ -1,35 +1,46 @@
 """All that one contract contributes to the package."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from toolgen.analysis import Analysis
 from toolgen.cases.derive import derive_cases
-from toolgen.emit.definitions import definition_fragments, report_plain_fallbacks
+from toolgen.emit.definitions import list_entries, report_plain_fallbacks
 from toolgen.emit.models import ModelModule
-from toolgen.emit.reference import render_section
-from toolgen.emit.stubs import stub_fragments
+from toolgen.emit.reference import Section, reference_section
+from toolgen.emit.stubs import ErrorClass, Method, error_class, stub_methods
 from toolgen.emit.validators import render_data, render_validator
+from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.definitions.dialect import Cost
 from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
 from toolgen.schema.shapes import Shape
 from toolgen.sources.documents import Reporter
 
 
-class ToolFiles(NamedTuple):
-    #: All but the models module, which is rendered in a batch with others.
+@dataclass
+class RenderedTool:
+    """The tool's own files, and what the files that list all tools need of it."""
+
+    file: str
+    contract: Contract
+    module: str
     files: dict[str, str]
-    models: ModelModule
-    #: The tool's part of each file that lists all tools, by section.
-    fragments: dict[str, str]
-    #: What the tool takes of each provider's budget, if it can be strict there.
-    costs: dict[str, list[int]]
+    #: The names of its `Args` class and, if it has one, its `Result`.
+    classes: list[str]
+    methods: list[Method]
+    errors: list[ErrorClass]
+    section: Section
+    definitions: dict[str, str]
+    #: What it takes of each provider's budget. None if it cannot be strict there.
+    costs: dict[str, Cost | None]
 
 
 def render_tool(
     tool: Analysis, providers: Sequence[Provider], report: Reporter
-) -> ToolFiles:
+) -> tuple[RenderedTool, ModelModule]:
+    """The models are left to the caller, since they render faster in batches."""
     name = tool.contract.callable_name
     writer = DefinitionWriter(tool.contract, tool.spec.input.schema)
     report_plain_fallbacks(writer, providers, report)
@@ -48,19 +59,20 @@ def render_tool(
         ]
         if tool.result != Shape(records=tuple(own)) or not own:
             aliases[tool.result_name] = tool.result
-    return ToolFiles(
+    rendered = RenderedTool(
+        report.file,
+        tool.contract,
+        tool.module,
         files,
-        ModelModule(f"The types of `{name}`.", tool.records, aliases),
+        [*filter(None, (tool.args.name, tool.result_name))],
+        stub_methods(tool),
+        [*map(error_class, tool.contract.errors)],
+        reference_section(tool, writer, providers),
+        list_entries(writer, providers),
         {
-            **stub_fragments(tool),
-            **definition_fragments(writer, providers),
-            "sections": render_section(tool, writer, providers),
-        },
-        {
-            provider.name: [*cost]
-            for provider in providers
-            if provider.strict
-            and provider.strict.budget
-            and (cost := writer.strict_cost(provider))
+            p.name: writer.strict_cost(p)
+            for p in providers
+            if p.strict and p.strict.budget
         },
     )
+    return rendered, ModelModule(f"The types of `{name}`.", tool.records, aliases)
