@@ -30,10 +30,10 @@ def edits(name):
         "error": {"errors": [{"code": f"no_{name}", "message": "No."}]},
         "output": {"output_schema": WITH_ID},
         "sunset": {"deprecated": {"sunset": "2999-01-01"}},
-        "replaced": {"deprecated": {"use": "e"}},
     }
     return {kind: [tool(name, **changed)] for kind, changed in keys.items()} | {
-        "all": [tool(name, **reduce(or_, [keys[kind] for kind in keys][:-1]))],
+        "all": [tool(name, **reduce(or_, keys.values()))],
+        "replaced": [tool(name, deprecated={"use": "e"})],
         "new_version": [
             tool(name, deprecated={"use": f"{name}_v2"}),
             tool(name, version=2),
@@ -64,9 +64,12 @@ def test_any_two_edits_merge_but_those_that_the_docs_name(repository, first, sec
     for name in (first, second):
         for kind, contracts in edits(name).items():
             repository.branch(f"{name}-{kind}", *contracts)
-    conflicts = {("tool_after", "tool_before"), ("tool_after", "replaced")}
-    conflicts |= {("new_version", "tool_before"), ("new_version", "replaced")}
-    conflicts |= {("tool_after", "new_version"), ("new_version", "new_version")}
+    conflicts = {
+        ("tool_after", "tool_before"),
+        ("new_version", "tool_before"),
+        ("tool_after", "replaced"),
+        ("tool_after", "new_version"),
+    }
     if second == BASE[-1]:
         conflicts.add(("replaced", "replaced"))
     for ours, theirs in product(edits(first), repeat=2):
