@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from toolgen.emit.definitions import list_entry
 from toolgen.emit.templates import render
 from toolgen.emit.tool_files import RenderedTool
+from toolgen.emit.validators import json_text
 from toolgen.findings import Finding
 from toolgen.runtime.core.offers import on_offer
 from toolgen.runtime.definitions.writer import DefinitionWriter, within_budget
@@ -27,14 +27,12 @@ def definition_lists(
         left_out = [offered[n] for n in offered if costs[n] and n not in admitted]
         findings += _request_findings(provider, [*offered.values()], left_out, folder)
 
-        lists = {provider.name: _entries(offered, provider.name)}
-        if provider.strict:
-            stem = f"{provider.name}.strict"
-            lists[stem] = _entries(offered, stem) | {
-                n: list_entry(DefinitionWriter(offered[n].contract), provider, True)
-                for n in admitted
-            }
-        for stem, entries in lists.items():
+        plain, strict = provider.name, f"{provider.name}.strict"
+        for stem in (plain, strict) if provider.strict else (plain,):
+            entries = {name: tool.definitions[stem] for name, tool in offered.items()}
+            for name in admitted if stem == strict else ():
+                writer = DefinitionWriter(offered[name].contract)
+                entries[name] = json_text(provider.definition(writer, True))
             files[f"definitions/{stem}.json"] = render(
                 "definitions.json",
                 names=by_name,
@@ -42,10 +40,6 @@ def definition_lists(
                 last=next(reversed(entries), None),
             )
     return files, findings
-
-
-def _entries(tools: dict[str, RenderedTool], stem: str) -> dict[str, str]:
-    return {name: tool.definitions[stem] for name, tool in tools.items()}
 
 
 def _request_findings(

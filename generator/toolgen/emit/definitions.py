@@ -9,24 +9,19 @@ from toolgen.runtime.providers.provider import Provider
 from toolgen.sources.documents import Origin, Reporter
 
 
-def list_entry(
-    writer: DefinitionWriter, provider: Provider, strict: bool | None
-) -> str:
-    return json_text(provider.definition(writer, strict))
-
-
 def list_entries(
     writer: DefinitionWriter, providers: Sequence[Provider]
 ) -> dict[str, str]:
     """By the stem of the file's name."""
     entries = {}
     for provider in providers:
-        entries[provider.name] = list_entry(writer, provider, None)
+        entries[provider.name] = json_text(provider.definition(writer, None))
         if provider.strict:
             # With a budget, a tool is made strict later, once all tools are known.
             can_be_strict = writer.strict_cost(provider) is not None
             strict = can_be_strict and not provider.strict.budget
-            entries[f"{provider.name}.strict"] = list_entry(writer, provider, strict)
+            definition = provider.definition(writer, strict)
+            entries[f"{provider.name}.strict"] = json_text(definition)
     return entries
 
 

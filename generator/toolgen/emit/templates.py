@@ -12,11 +12,6 @@ def template_folder() -> Path:
 
 
 @cache
-def _template(name: str) -> jinja2.Template:
-    return _environment().get_template(f"{name}.jinja")
-
-
-@cache
 def _environment() -> jinja2.Environment:
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader(template_folder()),
@@ -24,8 +19,9 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        auto_reload=False,
     )
 
 
 def render(template: str, /, **values: object) -> str:
-    return _template(template).render(values)
+    return _environment().get_template(f"{template}.jinja").render(values)
