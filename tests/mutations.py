@@ -84,7 +84,7 @@ def mutated_forms(arguments, rng, count):
         changed = _mutated(arguments, rng, _VALUES)
         yield changed
         yield json.dumps(changed, ensure_ascii=rng.random() < 0.5)
-        # Each length of text has a route of its own.
+        # Only a long text is checked for its depth.
         padding = " " * rng.choice([0, 0, 200, 5000])
         yield padding + json.dumps(changed)
         yield _with_a_repeated_key(arguments, rng).replace("[", "[" + padding, 1)

@@ -1,8 +1,10 @@
 """The JSON Schema Test Suite, with each schema behind a property."""
 
 import json
+from importlib.metadata import version
 
 import pytest
+from packaging.version import Version
 
 from tests.corpus.data import CORPUS
 from tests.oracles import assert_clean_code, assert_passes, intact
@@ -34,21 +36,35 @@ OPTIONAL_ASSERTIONS = "optional/content.json"
 TESTS_LEFT_OUT = ("only an annotation by default", "leap second")
 #: A float from 2^53 up is no integer here.
 LARGE_FLOATS = "valid if optional overflow handling is implemented"
+#: What docs/installing.md says that an older jsonschema-rs judges wrongly.
+WRONG_IN_OLDER_RELEASES = (
+    "optional/format/ecmascript-regex.json",
+    "optional/format/idn-*.json",
+    "optional/format/uri-template.json",
+)
+IS_OLDER_RELEASE = Version(version("jsonschema-rs")) < Version("0.52.1")
+
+
+def is_left_out(path, group):
+    return (
+        path.stem in NEED_THE_NETWORK
+        or path.match(OPTIONAL_ASSERTIONS)
+        or group["description"] in GROUPS_THAT_NEED_THE_NETWORK | REFUSED_GROUPS
+        or IS_OLDER_RELEASE
+        and (
+            any(map(path.match, WRONG_IN_OLDER_RELEASES))
+            or f'"$ref": "{DRAFTS["draft7"]}"' in json.dumps(group["schema"])
+        )
+    )
 
 
 def groups(draft):
     for path in sorted(
         (CORPUS / "json-schema-test-suite" / "tests" / draft).rglob("*.json")
     ):
-        if path.stem not in NEED_THE_NETWORK and not path.match(OPTIONAL_ASSERTIONS):
-            for group in json.loads(path.read_bytes()):
-                if (
-                    group["description"]
-                    not in GROUPS_THAT_NEED_THE_NETWORK | REFUSED_GROUPS
-                ):
-                    yield group | {
-                        "description": f"{path.stem}: {group['description']}"
-                    }
+        for group in json.loads(path.read_bytes()):
+            if not is_left_out(path, group):
+                yield group | {"description": f"{path.stem}: {group['description']}"}
 
 
 @pytest.fixture(scope="module", params=DRAFTS)

@@ -1,13 +1,7 @@
 """Showing that decoding straight into a class agrees with the exact path."""
 
 from toolgen.runtime.core.jsontext import MAX_DEPTH
-from toolgen.runtime.schema.keywords import (
-    ANNOTATIONS,
-    CONSTRAINTS,
-    Node,
-    local_ref,
-    walk,
-)
+from toolgen.runtime.schema.keywords import ANNOTATIONS, local_ref, walk
 from toolgen.runtime.schema.view import Schema, SchemaView
 from toolgen.runtime.validation.shortcut import Shortcut
 from toolgen.runtime.validation.values import fits_msgspec
@@ -30,8 +24,6 @@ _SEE_DEFAULTS = frozenset(
     }
 )
 _WIDE_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
-_JSON_SCALARS = frozenset({"str", "int", "float", "bool", "None"})
-_OF_SCALARS = (*CONSTRAINTS["string"], *CONSTRAINTS["number"])
 
 #: A keyword, and the id of the node that has it.
 _Clause = tuple[int, str]
@@ -59,42 +51,8 @@ def shortcut_for(schema: Schema, shape: Shape) -> Shortcut | None:
     except _DoubtError:
         return None
     uncarried -= proof.dates - proof.strings
-    fields = {} if proof.constrained else _field_constraints(schema, shape, uncarried)
-    return Shortcut(
-        proof.constrained or bool(uncarried),
-        fields,
-        proof.open_ended,
-        proof.has_times,
-        proof.has_floats,
-    )
-
-
-def _field_constraints(
-    schema: Schema, shape: Shape, uncarried: set[_Clause]
-) -> dict[str, Node]:
-    """The constraints by attribute, if only plain scalars at the root have any."""
-    if not schema.is_call or schema.root.forks or schema.defs:
-        return {}  # a definition may also be in use further down
-    fields, covered = {}, set()
-    for field in shape.records[0].fields:
-        view = schema.root.properties[field.key]
-        plain = not view.forks and view.types.isdisjoint(("object", "array"))
-        own = [
-            (part, key)
-            for part in view.parts
-            for key in part
-            if (id(part), key) in uncarried
-        ]
-        # Each of these passes a value of another type, and so the None of an absent field.
-        if (
-            own
-            and plain
-            and field.shape.scalars <= _JSON_SCALARS
-            and all(k in _OF_SCALARS for _, k in own)
-        ):
-            fields[field.name] = {"allOf": [{key: part[key]} for part, key in own]}
-            covered |= {(id(part), key) for part, key in own}
-    return fields if covered == uncarried else {}
+    constrained = proof.constrained or bool(uncarried)
+    return Shortcut(constrained, proof.open_ended, proof.has_times, proof.has_floats)
 
 
 class _Proof:

@@ -1,14 +1,24 @@
 """Writing JSON, and the limits that all arguments and results are held to."""
 
 from collections.abc import Callable
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from math import isfinite
 from typing import Any
+from uuid import UUID
 
 import jiter
+import msgspec
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 64
 
 CONTAINERS = (dict, list)
+#: Every value of these types is JSON data. Not so a float, which may be NaN.
+_PLAIN = frozenset({str, int, bool, type(None)})
+
+_write = msgspec.json.Encoder().encode
 
 
 class UnreadableError(ValueError):
@@ -27,14 +37,6 @@ class Unreadable:
         self.error = UnreadableError(code, hint)
 
 
-def _refuse(value: object) -> None:
-    raise (
-        value.error
-        if isinstance(value, Unreadable)
-        else TypeError(type(value).__name__)
-    )
-
-
 def too_deep() -> UnreadableError:
     return UnreadableError("too_large", f"Nest at most {MAX_DEPTH} levels deep.")
 
@@ -49,32 +51,94 @@ REPEATED_KEY = "Send each key once."
 TOO_MANY_DIGITS = "Send a number with fewer digits."
 
 
-def encode(value: object, fallback: Callable[[Any], Any] = _refuse) -> bytes:
-    """Write Python data as JSON, refusing what JSON cannot hold."""
+def json_equivalent(value: Any) -> Any:
+    """What stands in JSON for a value of a type that JSON does not have."""
+    match value:
+        case Unreadable():
+            raise value.error
+        case Enum():
+            return value.value
+        case date() | time():
+            return value.isoformat().replace("+00:00", "Z")
+        case UUID():
+            return str(value)
+        case Decimal() if value.is_finite():
+            return jiter.from_json(str(value).encode())
+        case Decimal() | float():
+            return float(value)
+        case str():
+            return str.__str__(value)
+        case int():
+            return int(value)
+        case tuple() | list():
+            return list(value)
+        case dict():
+            return dict(value)
+    if hasattr(type(value), "__dataclass_fields__"):
+        from dataclasses import fields  # slow to load, unless it is in use already
+
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    raise TypeError(f"a {type(value).__name__} is not JSON data")
+
+
+def _data(value: Any, equivalent: Callable[[Any], Any]) -> Any:
+    """A copy in JSON's own types. msgspec alone would write NaN as null, and bytes as text."""
+    kind = type(value)
+    if kind is dict:
+        members = {}
+        for key, member in value.items():
+            members[key if type(key) is str else _key(key)] = (
+                member if type(member) in _PLAIN else _data(member, equivalent)
+            )
+        if len(members) < len(value):
+            raise malformed(REPEATED_KEY)
+        return members
+    if kind is list:
+        return [v if type(v) in _PLAIN else _data(v, equivalent) for v in value]
+    if kind is float:
+        if not isfinite(value):
+            raise malformed(_NOT_FINITE)
+        return value
+    return value if kind in _PLAIN else _data(equivalent(value), equivalent)
+
+
+def _key(key: object) -> str:
+    data = _data(key, json_equivalent)
+    if isinstance(data, CONTAINERS):
+        raise TypeError(f"a {type(key).__name__} cannot be a key")
+    return data if isinstance(data, str) else compact(data)
+
+
+def data_and_text(
+    value: object, equivalent: Callable[[Any], Any] = json_equivalent
+) -> tuple[Any, bytes]:
+    """A Python value as fresh JSON data and as text, refusing what JSON cannot hold."""
     try:
-        return jiter.to_json(value, allow_inf_nan=False, fallback=fallback)
+        data = _data(value, equivalent)
+        return data, _write(data)
     except UnreadableError:
         raise
     except RecursionError:
         raise too_deep() from None
     except UnicodeError:
         raise malformed(NOT_UNICODE) from None
-    except ValueError as error:
-        if "digits" in str(error):
+    except (ValueError, TypeError) as error:
+        if "digits" in str(error) or "number out of range" in str(error):
             raise UnreadableError("too_large", TOO_MANY_DIGITS) from None
-        raise malformed(_NOT_FINITE) from None
-    except TypeError as error:
         raise malformed("Send only JSON values.") from error
 
 
-def compact(value: object) -> str:
-    return jiter.to_json(value).decode()
+def encode(value: object) -> bytes:
+    return data_and_text(value)[1]
 
 
-def fresh_copy(value: Any) -> Any:
-    if isinstance(value, CONTAINERS):
-        return jiter.from_json(jiter.to_json(value))
-    return value
+def compact(data: object) -> str:
+    """The text of what is known to be JSON data."""
+    return _write(data).decode()
+
+
+def fresh_copy(data: Any) -> Any:
+    return jiter.from_json(_write(data)) if isinstance(data, CONTAINERS) else data
 
 
 def identity(value: object) -> str:

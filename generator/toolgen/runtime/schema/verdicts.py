@@ -1,46 +1,89 @@
 """Compiling schemas with jsonschema-rs, under the same options everywhere."""
 
-from collections.abc import Callable
+import math
+import re
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NoReturn
+
+from ..core.jsontext import fresh_copy
+from .keywords import Node, walk
+
+_DATE = r"(?!0000)\d{4}-\d\d-\d\d"
+_SECONDS_AND_OFFSET = r"\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)"
+#: What a string must match besides passing the library's check of its format. Python's
+#: dates have no year 0 and no leap second. The rest is what older releases let through.
+_FORMAT_SYNTAX = {
+    "date": _DATE,
+    "date-time": rf"{_DATE}[Tt]\d\d:\d\d:(?!60){_SECONDS_AND_OFFSET}",
+    "time": rf"\d\d:\d\d:{_SECONDS_AND_OFFSET}",
+    # No unit is skipped between two others, and weeks stand alone.
+    "duration": r"(?!.*(Y\d+D|H\d+S|W.)).*",
+    "email": r"[\x00-\x7f]*",
+}
+#: How to round each bound so that it refuses nothing more.
+_WHOLE_BOUNDS = {
+    "minimum": math.floor,
+    "exclusiveMinimum": math.floor,
+    "maximum": math.ceil,
+    "exclusiveMaximum": math.ceil,
+}
 
 
-def compile_schema(
-    schema: dict[str, Any], *, of_text: bool = False
-) -> Callable[[Any], bool]:
-    """The verdict of a 2020-12 schema on data, or on JSON text. Never uses the network."""
-    import jsonschema_rs  # plain calls never need it, and it takes long to load
-
-    cls = (
-        jsonschema_rs.JsonTextValidator
-        if of_text
-        else jsonschema_rs.Draft202012Validator
-    )
-    return cls(
-        schema, validate_formats=True, offline=True, **_format_options()
-    ).is_valid
-
-
-@cache
-def _format_options() -> dict[str, Any]:
-    import jsonschema_rs
-
-    def narrowed(name: str) -> Callable[[str], bool]:
-        is_valid = jsonschema_rs.Draft202012Validator(
-            {"format": name}, validate_formats=True
-        ).is_valid
-        return (
-            lambda text: is_valid(text) and text[:4] != "0000" and text[17:19] != "60"
-        )
-
-    return {
-        # Python's dates have no leap seconds and no year 0.
-        "formats": {name: narrowed(name) for name in ("date", "date-time")},
-        # By default "Name <address>" would pass, which JSON Schema's `email` is not.
-        "email_options": jsonschema_rs.EmailOptions(allow_display_text=False),
-    }
+def compile_schema(schema: Node) -> Callable[[Any], bool]:
+    """The verdict of a 2020-12 schema on data. Never uses the network."""
+    return _compile(_reinforced(schema), _narrowed_formats())
 
 
 @lru_cache(maxsize=1024)
 def pattern_matcher(pattern: str) -> Callable[[str], bool]:
     return compile_schema({"pattern": pattern})
+
+
+def _compile(
+    schema: Node, formats: dict[str, Callable[[str], bool]]
+) -> Callable[[Any], bool]:
+    import jsonschema_rs  # plain calls never need it, and it takes long to load
+
+    return jsonschema_rs.Draft202012Validator(
+        schema,
+        formats=formats,
+        validate_formats=True,
+        retriever=_refuse_to_fetch,
+        # By default "Name <address>" would pass, which JSON Schema's `email` is not.
+        email_options=jsonschema_rs.EmailOptions(allow_display_text=False),
+    ).is_valid
+
+
+def _refuse_to_fetch(uri: str) -> NoReturn:
+    raise LookupError("schemas are never fetched")
+
+
+@cache
+def _narrowed_formats() -> dict[str, Callable[[str], bool]]:
+    def narrowed(name: str, syntax: str) -> Callable[[str], bool]:
+        is_valid = _compile({"format": name}, {})
+        matches = re.compile(syntax, re.ASCII).fullmatch
+        return lambda text: is_valid(text) and matches(text) is not None
+
+    return {name: narrowed(name, syntax) for name, syntax in _FORMAT_SYNTAX.items()}
+
+
+def _reinforced(schema: Node) -> Node:
+    """A copy that means the same, and says again what older releases would overlook."""
+    copy: Node = fresh_copy(schema)
+    for _, node in [*walk(copy)]:
+        for clause in _overlooked(node):
+            node.setdefault("allOf", []).append(clause)
+    return copy
+
+
+def _overlooked(node: Node) -> Iterator[Node]:
+    # Two required keys go unchecked beside a schema for the other keys.
+    if "required" in node and isinstance(node.get("additionalProperties"), dict):
+        yield {"required": node["required"]}
+    # An integer too large for a float passes any fractional bound.
+    for keyword, whole in _WHOLE_BOUNDS.items():
+        bound = node.get(keyword)
+        if isinstance(bound, float) and not bound.is_integer():
+            yield {keyword: whole(bound)}

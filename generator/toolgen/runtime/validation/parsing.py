@@ -13,14 +13,13 @@ from ..core.jsontext import (
     REPEATED_KEY,
     TOO_MANY_DIGITS,
     UnreadableError,
+    compact,
     encode,
     malformed,
     too_deep,
 )
 from ..schema.verdicts import compile_schema
 
-#: Up to this many bytes, writing a value again is the cheapest way to check it.
-_SMALL = 1024
 _TEXT = (str, bytes, bytearray)
 
 
@@ -48,20 +47,20 @@ def parse(text: bytes) -> Any:
         value = jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
         raise _explain(str(error)) from None
-    # Encoding refuses 1e999, which parses as infinity.
-    if len(text) <= _SMALL and not may_be_too_deep(text):
-        encode(value)
-    elif not _limits_validator()(value):
-        encode(value)
-        raise too_deep()
+    check_limits(value, text)
     return value
 
 
-def may_be_too_deep(text: bytes) -> bool:
-    return (
+def check_limits(value: Any, text: bytes) -> None:
+    """Refuse nesting past the limit, and 1e999, which parses as infinity."""
+    if "null" in compact(value):  # which is also how infinity is written
+        encode(value)
+    if (
         len(text) > 2 * MAX_DEPTH
         and len(text) - len(text.translate(None, b"[{")) > MAX_DEPTH
-    )
+        and not _depth_validator()(value)
+    ):
+        raise too_deep()
 
 
 def _explain(error: str) -> UnreadableError:
@@ -83,15 +82,11 @@ def _explain(error: str) -> UnreadableError:
 
 
 @cache
-def _limits_validator() -> Callable[[Any], bool]:
-    """Checks depth and finiteness in native code, as a chain of schemas."""
+def _depth_validator() -> Callable[[Any], bool]:
+    """Checks the depth in native code, as a chain of schemas."""
     scalars = ["string", "number", "boolean", "null"]
     levels: dict[str, Any] = {str(MAX_DEPTH): {"type": scalars}}
     for depth in range(MAX_DEPTH):
         below = {"$ref": f"#/$defs/{depth + 1}"}
-        levels[str(depth)] = {
-            "type": [*scalars, "array", "object"],
-            "items": below,
-            "additionalProperties": below,
-        }
+        levels[str(depth)] = {"items": below, "additionalProperties": below}
     return compile_schema({"$ref": "#/$defs/0", "$defs": levels})

@@ -13,7 +13,7 @@ from ..core.jsontext import MAX_BYTES, UnreadableError
 from ..core.paths import pointer
 from ..core.rejection import Problem, Rejection, Repair, reject
 from .parsing import as_bytes, parse
-from .shortcut import DOUBTS, Reader, Shortcut, decoder, without_nulls
+from .shortcut import Shortcut, reader
 from .values import Model, builder, to_json, to_json_text
 
 if TYPE_CHECKING:
@@ -84,13 +84,10 @@ class Tool(Generic[Args]):
     def _reader(
         self, otherwise: Callable[[Any], Any], *, doubt_nulls: bool = False
     ) -> Callable[[Any], Any]:
-        shortcut = self._data.args_shortcut
-        if shortcut is None:
-            return otherwise
-        schema = self.contract.input_schema
-        return Reader(
+        shortcut, schema = self._data.args_shortcut, self.contract.input_schema
+        return reader(
             self.args_type, shortcut, schema, otherwise, doubt_nulls=doubt_nulls
-        ).read
+        )
 
     @cached_property
     def read_unrepaired(self) -> Callable[[Any], Args | None]:
@@ -160,11 +157,14 @@ class Tool(Generic[Args]):
     # Results
 
     @cached_property
-    def _decode_result(self) -> Callable[[bytes], Any] | None:
-        shortcut, schema = self._data.result_shortcut, self.contract.output_schema
-        if shortcut is None or schema is None:
-            return None
-        return without_nulls(decoder(self.result_type, shortcut, schema))
+    def _read_result_text(self) -> Callable[[bytes], Any]:
+        return reader(
+            self.result_type,
+            self._data.result_shortcut,
+            self.contract.output_schema or {},
+            self._examine_result,
+            doubt_nulls=True,
+        )
 
     def read_result(self, returned: object) -> Any:
         """What an implementation returned, as the result type. It is never repaired."""
@@ -177,17 +177,12 @@ class Tool(Generic[Args]):
         ):
             return returned
         try:
-            text = to_json_text(returned)
-            if self._decode_result and len(text) <= MAX_BYTES:
-                try:
-                    return self._decode_result(text)
-                except DOUBTS:
-                    pass
-            return self._examine_result(parse(text))
+            return self._read_result_text(to_json_text(returned))
         except UnreadableError as error:
             raise InvalidResultError(f"the result is not JSON: {error.hint}") from error
 
-    def _examine_result(self, value: Any) -> Any:
+    def _examine_result(self, text: bytes) -> Any:
+        value = parse(text)
         if self.contract.output_schema is None:
             return value
         from .normalize import normalize

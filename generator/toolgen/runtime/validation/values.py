@@ -9,10 +9,9 @@ from types import UnionType
 from typing import Any, ClassVar, Literal, TypeAlias, Union, get_args, get_origin
 from uuid import UUID
 
-import jiter
 import msgspec
 
-from ..core.jsontext import encode, identity
+from ..core.jsontext import data_and_text, identity, json_equivalent
 
 EXTRAS = "additional_properties"
 
@@ -45,21 +44,19 @@ def fits_msgspec(key: str) -> bool:
 
 def to_json(value: object) -> Any:
     """Plain JSON data: wire names, defaults in, absent fields left out."""
-    return jiter.from_json(to_json_text(value))
+    return data_and_text(value, _members)[0]
 
 
 def to_json_text(value: object) -> bytes:
-    return encode(value, _members)
+    return data_and_text(value, _members)[1]
 
 
-def _members(model: object) -> dict[str, Any]:
+def _members(model: object) -> Any:
     if not isinstance(model, Model):
-        raise TypeError(f"a {type(model).__name__} is not JSON data")
+        return json_equivalent(model)
     members: dict[str, Any] = {}
-    layout = _layout(type(model))
-    for (key, absent), value in zip(
-        layout, msgspec.structs.astuple(model), strict=True
-    ):
+    for attribute, key, absent in _layout(type(model)):
+        value = getattr(model, attribute)
         if key is None:
             members |= {k: v for k, v in value.items() if k not in members}
         elif value is not absent:
@@ -68,14 +65,14 @@ def _members(model: object) -> dict[str, Any]:
 
 
 @cache
-def _layout(cls: type[Model]) -> list[tuple[str | None, object]]:
-    """Each field's wire name (None for the extras) and the value that means absent."""
-    layout: list[tuple[str | None, object]] = []
+def _layout(cls: type[Model]) -> list[tuple[str, str | None, object]]:
+    """Each field's attribute, wire name (None for the extras) and value when absent."""
+    layout: list[tuple[str, str | None, object]] = []
     for field in msgspec.structs.fields(cls):
         key = dict(cls.__wire_names__).get(field.name, field.encode_name)
         optional = field.default is None and field.name not in cls.__null_defaults__
         absent = None if optional else msgspec.UNSET
-        layout.append((None if field.name == EXTRAS else key, absent))
+        layout.append((field.name, None if field.name == EXTRAS else key, absent))
     return layout
 
 
@@ -135,7 +132,7 @@ def _instance_of(classes: list[type[Model]]) -> _Builder:
 def _constants(cls: type[Model]) -> dict[str, tuple[object, ...]]:
     return {
         key: get_args(field.type)
-        for (key, _), field in zip(
+        for (_, key, _), field in zip(
             _layout(cls), msgspec.structs.fields(cls), strict=True
         )
         if key is not None and get_origin(field.type) is Literal
@@ -146,7 +143,7 @@ def _constants(cls: type[Model]) -> dict[str, tuple[object, ...]]:
 def _constructor(cls: type[Model]) -> _Builder:
     plan = {
         key: (field.name, _conversion(field.type))
-        for (key, _), field in zip(
+        for (_, key, _), field in zip(
             _layout(cls), msgspec.structs.fields(cls), strict=True
         )
     }
