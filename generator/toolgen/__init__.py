@@ -1,3 +1,5 @@
 """A schema-driven code generator for LLM tools."""
 
-__version__ = "0.1.0"
+from toolgen.runtime import __version__
+
+__all__ = ["__version__"]

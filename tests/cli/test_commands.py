@@ -9,6 +9,7 @@ import threading
 import pytest
 
 from tests.support import Project, contract, run_python, snapshot
+from toolgen import __version__
 
 TESTS = ("-m", "pytest", "-q", "-rs", "generated/tests/test_implementation.py")
 
@@ -50,6 +51,27 @@ def copy(desk, tmp_path):
 def edit(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "version"),
+    [
+        ("__init__.py", __version__, "7.0.0", "7.0.0"),
+        ("validation/catalog.py", "built_by = __version__", "", "0.1.0"),
+    ],
+)
+def test_a_package_from_another_version_has_to_be_rebuilt(
+    copy, path, old, new, version
+):
+    edit(copy.out / "_runtime" / path, old, new)
+    result = run_python(
+        "-m", "toolgen", "call", "desk:toolbox", "open_session", cwd=copy.root
+    )
+    assert result.returncode == 2
+    assert result.stderr == (
+        f"Error: The package `generated` was built by toolgen {version}, and this is "
+        f"{__version__}. Rebuild it with `toolgen build`.\n"
+    )
 
 
 def test_only_read_tools_are_called_unless_the_user_opts_in(desk):

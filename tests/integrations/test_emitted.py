@@ -3,17 +3,9 @@
 import pytest
 
 from tests.support import contract, run_python
-from toolgen.integrations import PACKAGES
+from toolgen.integrations import NEEDS
+from toolgen.runtime.core.libraries import RUNTIME_NEEDS
 from toolgen.settings import INTEGRATION_NAMES
-
-#: Each integration's module, and the import name of the package that it needs.
-MODULES = {
-    "mcp": ("mcp", "mcp"),
-    "pydantic-ai": ("pydantic_ai", "pydantic_ai"),
-    "openai-agents": ("openai_agents", "agents"),
-    "langchain": ("langchain", "langchain_core"),
-    "fastmcp": ("fastmcp", "fastmcp"),
-}
 
 
 def build_with(project, *names):
@@ -36,16 +28,22 @@ def test_only_what_the_settings_name_is_emitted(project):
 
 @pytest.mark.parametrize("name", INTEGRATION_NAMES)
 def test_a_missing_package_is_named(app, name):
-    module, needed = MODULES[name]
-    failed = import_without(needed, module, app)
-    assert failed.stderr.endswith(f"pip install {PACKAGES[name]}\n")
+    ((needed, requirement),) = NEEDS[name].items()
+    failed = import_without(needed, name.replace("-", "_"), app)
+    assert failed.stderr.endswith(f'not installed. Run: pip install "{requirement}"\n')
+
+
+def test_the_requirements_cover_the_named_integrations(project):
+    build_with(project, "langchain")
+    listed = (project.out / "requirements.txt").read_text().splitlines()
+    assert {*listed[1:]} == {*RUNTIME_NEEDS.values(), *NEEDS["langchain"].values()}
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("name", INTEGRATION_NAMES)
 def test_each_stands_alone_without_toolgen(project, name):
     build_with(project, name)
-    imported = import_without("toolgen", MODULES[name][0], project.root)
+    imported = import_without("toolgen", name.replace("-", "_"), project.root)
     assert imported.returncode == 0, imported.stderr
 
 

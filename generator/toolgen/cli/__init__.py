@@ -8,6 +8,7 @@ import click
 
 from toolgen import __version__
 from toolgen.findings import CannotRunError
+from toolgen.runtime.core.libraries import LibraryError
 
 _NOT_COMMANDS = ("__init__", "output")
 
@@ -39,7 +40,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly on this
-        except (CannotRunError, OSError) as error:
+        except (CannotRunError, LibraryError, OSError) as error:
             raise _CannotRun(str(error)) from error
 
 

@@ -5,10 +5,7 @@ import click
 from toolgen.building import BuildResult, build
 from toolgen.cli.output import SPECS, format_option, progress_bar, say, show
 from toolgen.findings import any_at, counted
-from toolgen.integrations import PACKAGES
 from toolgen.settings import Settings, load_settings
-
-_RUNTIME_LIBRARIES = ("msgspec", "jiter", "jsonschema-rs")
 
 
 @click.command("build")
@@ -52,9 +49,8 @@ def _summary(result: BuildResult, settings: Settings) -> str:
     tools = counted(result.tools, "tool")
     if not (result.written or result.deleted):
         return f"{out} is up to date ({tools})."
-    needs = [*_RUNTIME_LIBRARIES, *(PACKAGES[name] for name in settings.integrations)]
     deleted = f", {result.deleted} deleted" if result.deleted else ""
     return (
         f"Built {tools} into {out} ({counted(result.written, 'file')} written{deleted}). "
-        f"To run, it needs: {' '.join(needs)}"
+        f"It needs the libraries in {out / 'requirements.txt'}."
     )

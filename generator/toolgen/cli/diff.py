@@ -8,8 +8,10 @@ from toolgen.cli.output import SPECS, format_option, say, show
 from toolgen.diff import diff
 from toolgen.diff.changelog import changelog
 from toolgen.diff.changes import KINDS
+from toolgen.diff.containment import NEEDS
 from toolgen.diff.git import folder_at
 from toolgen.findings import Finding, any_at, counted
+from toolgen.runtime.core.libraries import require
 from toolgen.settings import load_settings
 from toolgen.sources.folder import spec_files
 
@@ -26,6 +28,7 @@ def command(folders: tuple[Path, ...], against: str | None, output_format: str) 
         raise click.UsageError(
             "Give either OLD and NEW, or SPECS and --against GIT_REF."
         )
+    require("`toolgen diff`", NEEDS)
     new, settings, today = folders[-1], load_settings(), datetime.now(UTC).date()
     if against is None:
         findings = diff(folders[0], new, settings, today)

@@ -7,6 +7,8 @@ from toolgen.cli.output import format_option, progress_bar, say, show
 from toolgen.findings import FindingError, any_at, counted, ordered
 from toolgen.importing.definitions import find_definitions
 from toolgen.importing.saving import ImportResult, save_contracts
+from toolgen.integrations import NEEDS
+from toolgen.runtime.core.libraries import require
 from toolgen.sources.documents import Document
 from toolgen.sources.folder import read_source
 
@@ -79,6 +81,7 @@ def _document(
             source, read_source(Path(_FILE(source)), source, _MAX_SOURCE_BYTES)
         )
 
+    require("Importing from a server", NEEDS["mcp"])
     from toolgen.importing import server  # brings in the MCP SDK
 
     if stdio:

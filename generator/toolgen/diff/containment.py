@@ -1,5 +1,7 @@
 """Set reasoning about schemas. jsonschema-rs marks it experimental, so it stays here."""
 
+from __future__ import annotations
+
 import json
 from functools import lru_cache
 
@@ -8,6 +10,9 @@ from jsonschema_rs import canonical
 
 from toolgen.runtime.core.jsontext import compact
 from toolgen.runtime.schema.keywords import Node
+
+#: Older releases cannot reason about sets, or prove less.
+NEEDS = {"jsonschema_rs": "jsonschema-rs>=0.68,<0.69"}
 
 
 def covers(wide: Node, narrow: Node) -> bool:

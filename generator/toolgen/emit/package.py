@@ -6,6 +6,7 @@ from pathlib import Path
 import toolgen.runtime
 from toolgen.emit import python
 from toolgen.emit.integrations import integration_files
+from toolgen.emit.requirements import requirements_text
 from toolgen.emit.templates import render
 from toolgen.settings import Settings
 
@@ -30,6 +31,7 @@ def package_files(settings: Settings) -> dict[str, str]:
     for folder, description in _SUBPACKAGES.items():
         files[f"{folder}/__init__.py"] = f'{python.HEADER}"""{description}"""\n'
     files["py.typed"] = ""
+    files["requirements.txt"] = requirements_text(settings.integrations)
     return files | dict(_runtime_files()) | integration_files(settings.integrations)
 
 

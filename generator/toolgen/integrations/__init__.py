@@ -7,24 +7,20 @@ the generator.
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-#: What to install, by the integration's name in the settings.
-PACKAGES = {
-    "mcp": "mcp",
-    "pydantic-ai": "pydantic-ai-slim",
-    "openai-agents": "openai-agents",
-    "langchain": "langgraph",
-    "fastmcp": "fastmcp",
+from ..runtime.core.libraries import require
+
+#: Like `RUNTIME_NEEDS`, by the integration's name in the settings.
+NEEDS = {
+    "mcp": {"mcp": "mcp>=2.3,<3"},
+    "pydantic-ai": {"pydantic_ai": "pydantic-ai-slim>=2.80"},
+    "openai-agents": {"agents": "openai-agents>=0.22"},
+    "langchain": {"langgraph": "langgraph>=1.2"},
+    "fastmcp": {"fastmcp": "fastmcp>=4.0"},
 }
 
 
 @contextmanager
 def importing_for(integration: str) -> Iterator[None]:
-    """Name the package to install if an import fails."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"{error}. The {integration} integration needs it: "
-            f"pip install {PACKAGES[integration]}",
-            name=error.name,
-        ) from error
+    """Goes around an integration's imports, and first checks that they can work."""
+    require(f"The {integration} integration", NEEDS[integration])
+    yield

@@ -7,10 +7,14 @@ from pkgutil import resolve_name
 from typing import Any
 
 from ..runtime.calls.loading import LoadError, load_conversation
-from . import importing_for
+from ..runtime.core.libraries import LibraryError, require
+from . import NEEDS
 
-with importing_for("mcp"):
-    import click  # comes with the SDK
+try:
+    import click
+except ImportError:
+    require("Serving over MCP", NEEDS["mcp"])  # click comes with the SDK
+    raise
 
 
 class _CannotServe(click.ClickException):
@@ -64,11 +68,12 @@ def command(
     if not http:
         _refuse_given(web)
     try:
+        require("Serving over MCP", NEEDS["mcp"])
         if http:
             _serve_http(toolbox, conversation, host_approves, **web)
         else:
             _serve_stdio(toolbox, conversation, host_approves)
-    except (LoadError, ModuleNotFoundError) as error:
+    except (LoadError, LibraryError) as error:
         raise _CannotServe(str(error)) from error
 
 

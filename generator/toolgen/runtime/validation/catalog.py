@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from .. import __version__
 from ..core.contract import Deprecation
 from ..core.offers import on_offer
 from ..core.rejection import Problem, Rejection, reject
@@ -30,6 +31,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Catalog:
+    built_by = __version__
+
     def __init__(
         self,
         package: str,
