@@ -81,6 +81,7 @@ CONTRACTS = [
         timeout_seconds=0.05,
         errors=[{"code": "busy", "message": "Busy."}],
     ),
+    contract("put", effect="write", idempotent=True),
     contract("old", deprecated={"sunset": "2030-06-30", "use": "old_v2"}),
     contract("old", version=2),
     contract("fading", deprecated={}),
@@ -109,7 +110,7 @@ def box(tools, ran):
     def make(**given):
         options = {
             k: given.pop(k)
-            for k in ("approve", "only", "observers", "clock", "ignore_keys")
+            for k in ("approve", "only", "observers", "clock", "ignore_keys", "store")
             if k in given
         }
         defaults = dict.fromkeys(tools.CATALOG.entries, default) | {

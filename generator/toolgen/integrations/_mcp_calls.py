@@ -15,6 +15,7 @@ from typing_extensions import TypeIs  # comes with the SDK
 
 from ..runtime.calls.call import CheckedCall
 from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.keys import new_key
 from ..runtime.calls.outcome import Outcome, ToolCall
 from ..runtime.calls.pending import Pending
 from ..runtime.calls.toolbox import BaseToolbox
@@ -63,6 +64,7 @@ class Answerer:
         return call_result(Answer(sent, outcome.text, outcome.is_error, structured))
 
     def _question(self, checked: CheckedCall) -> types.InputRequiredResult:
+        checked = checked.with_key(new_key())
         self._open.hold(_subject(checked))
         form = types.ElicitRequestFormParams(
             message=_message(checked.call.tool, checked.arguments),

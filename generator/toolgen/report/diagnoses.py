@@ -33,6 +33,8 @@ _MIN_SPAN = timedelta(minutes=10)
 #: The fix for each code that is the application's doing.
 _SETUP_FIXES = {
     "approval_required": "Give the toolbox an approver, or leave the tool out with `only`.",
+    "approval_failed": "Read the approver's tracebacks on the `toolgen` logger.",
+    "store_unavailable": "Read the store's tracebacks on the `toolgen` logger.",
     "tool_retired": "Stop offering this version, and look for its name in prompts.",
     "truncated_call": "Raise the model's output limit, or let the tool take less in a call.",
 }

@@ -74,6 +74,7 @@ class ToolReport(Rates):
     recovery_rate: float | None
     repairs: int
     repaired_fields: list[FieldCount]
+    late: dict[str, int]
     flagged: int
     flag_reasons: dict[str, int]
     latency: Latency
@@ -113,7 +114,8 @@ class Report(Struct):
 
 
 def summarize(totals: LogTotals, reader: Reader) -> Report:
-    tools = [_tool(name, past, totals.timeline) for name, past in totals.tools.items()]
+    called = {name: past for name, past in totals.tools.items() if past.revisions}
+    tools = [_tool(name, past, totals.timeline) for name, past in called.items()]
     tools.sort(key=lambda t: (t.tool == UNKNOWN_TOOL, -t.trouble, -t.calls, t.tool))
     revisions = [r for past in totals.tools.values() for r in past.revisions.values()]
     return Report(
@@ -152,6 +154,7 @@ def _tool(name: str, history: ToolHistory, timeline: Timeline) -> ToolReport:
         recovery_rate=history.recovered / history.retried if history.retried else None,
         repairs=history.repairs,
         repaired_fields=_top_fields(history.repaired),
+        late=dict(history.late.most_common()),
         flagged=sum(revision.flagged for revision in revisions),
         flag_reasons=dict(history.flag_reasons.most_common(_TOP)),
         latency=latency_of(history.durations),

@@ -80,6 +80,9 @@ def _remarks(tool: ToolReport) -> Iterator[str]:
     for diagnosis in tool.diagnoses:
         yield f"{diagnosis.kind}: {diagnosis.message}"
         yield f"  fix: {diagnosis.hint}"
+    for status, calls_ended in tool.late.items():
+        given_up = f"{counted(calls_ended, 'call')} that timed out or got cancelled"
+        yield f"{given_up} later ended as `{status}`"
     if tool.deprecated:
         yield tool.deprecated.notice
         for caller in tool.deprecated.callers:

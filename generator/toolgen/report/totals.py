@@ -51,6 +51,8 @@ class ToolHistory:
         self.argument_tokens = self.result_tokens = self.repairs = 0
         #: Repaired calls by field and kind.
         self.repaired: Counter[tuple[str, str]] = Counter()
+        #: By status, how calls really ended after they had timed out or were cancelled.
+        self.late: Counter[str] = Counter()
         self.invented_names: Counter[str] = Counter()
         self.flag_reasons: Counter[str] = Counter()
         #: Calls made while it was deprecated, and the latest, by source and provider.
@@ -61,6 +63,9 @@ class ToolHistory:
         self._awaiting: set[int] = set()
 
     def add(self, call: CallLine) -> None:
+        if call.late:  # the call has been counted already
+            self.late[call.status] += 1
+            return
         if (revision := self.revisions.get(call.fingerprint)) is None:
             revision = self.revisions[call.fingerprint] = Revision(call)
         revision.add(call)
@@ -102,7 +107,8 @@ class LogTotals:
             if isinstance(line, CallLine):
                 tool = line.tool if line.fingerprint else UNKNOWN_TOOL
                 self.tools[tool].add(line)
-                self.timeline.add(tool, line)
+                if not line.late:
+                    self.timeline.add(tool, line)
             else:
                 call = hash((line.conversation, line.call_id))
                 self._flags.setdefault(call, (line.tool, line.reason))

@@ -1,6 +1,7 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,13 +14,25 @@ def test_without_an_approver_nothing_runs(box, ran, call):
 
 
 @pytest.mark.parametrize(
-    "answer", [lambda: False, lambda: None, lambda: 1, lambda: "yes", lambda: 1 / 0]
+    "answer", [lambda: False, lambda: None, lambda: 1, lambda: "yes"]
 )
 def test_only_true_approves(box, ran, call, flavour, answer):
     outcome = call(
         box(approve=flavour(lambda _: answer())).conversation(), "erase", {"n": 1}
     )
     assert (outcome.status, outcome.code, ran) == ("denied", "approval_refused", [])
+
+
+@pytest.mark.parametrize("error", [ConnectionError("SECRET"), SystemExit(2)])
+def test_an_approver_that_raises_has_refused_nothing(box, ran, call, flavour, error):
+    def approve(asked):
+        raise error
+
+    outcome = call(box(approve=flavour(approve)).conversation(), "erase", {"n": 1})
+    assert (outcome.status, outcome.code, ran) == ("denied", "approval_failed", [])
+    assert json.loads(outcome.text)["error"]["retryable"] is True
+    assert outcome.exception is error
+    assert "SECRET" not in outcome.text
 
 
 def test_what_the_approver_saw_is_what_runs(box, ran, call, flavour):
@@ -126,27 +139,39 @@ def test_a_refused_call_cannot_be_approved_later(box, ran):
     ]
 
 
-def test_an_approval_does_not_outlive_its_contract(project):
-    class Handlers:
-        def erase(self, args, ctx):
-            return "done"
+def test_a_toolbox_for_each_request_still_runs_an_approval_once(box, ran):
+    chat = box().conversation()
+    pending, state = chat.check("erase", {"n": 1}), chat.state()
+    first, second = (box().conversation(state=state).approve(pending) for _ in range(2))
+    assert (first.status, second.code, len(ran)) == ("ok", "not_run", 1)
+    assert "The answer was: done" in second.text
+    assert "done" not in box().conversation().approve(pending).text
 
-    chat = (
-        project.build(contract("erase", effect="destructive"))
-        .Toolbox(Handlers())
-        .conversation()
+
+def test_an_approval_outlives_new_words_but_not_a_new_meaning(project):
+    def toolbox(about="", **keys):
+        properties = {"description": {"type": "string", "description": about}}
+        rule = {
+            "code": "short",
+            "check": "args.description != ''",
+            "description": f"{about}.",
+        }
+        erase = contract(
+            "erase", properties, effect="destructive", preconditions=[rule]
+        )
+        return project.build(erase | keys).Toolbox(
+            SimpleNamespace(erase=lambda *_: "done")
+        )
+
+    chat = toolbox().conversation()
+    first, second = chat.check("erase"), chat.check("erase")
+    reworded = toolbox("Why", description="Erases.", use_when="Asked to.")
+    assert reworded.conversation(state=chat.state()).approve(first).status == "ok"
+    changed = toolbox(
+        input_schema={"type": "object", "properties": {"description": {}}}
     )
-    pending = chat.check("erase")
-    changed = project.build(
-        contract("erase", effect="destructive", description="Erases more.")
-    )
-    assert (
-        changed.Toolbox(Handlers())
-        .conversation(state=chat.state())
-        .approve(pending)
-        .code
-        == "not_run"
-    )
+    outcome = changed.conversation(state=chat.state()).approve(second)
+    assert (outcome.code, "the tool changed" in outcome.text) == ("not_run", True)
 
 
 def test_a_guard_cannot_change_what_runs_or_pass_by_accident(box, ran):

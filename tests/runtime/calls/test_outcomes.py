@@ -1,8 +1,8 @@
 import asyncio
 import contextvars
+import functools
 import json
 import threading
-import time
 from datetime import UTC, date, datetime, timedelta, timezone
 
 import pytest
@@ -111,15 +111,15 @@ def test_a_timeout_in_a_write_may_have_had_its_effect(box, call):
     async def hang(args, ctx):
         await asyncio.Event().wait()
 
-    def overrun(args, ctx):
-        time.sleep(max(ctx.deadline - time.monotonic(), 0) + 0.05)
-        return "late"
+    outcome = call(box(slow_write=hang).conversation(), "slow_write")
+    assert (outcome.status, outcome.code) == ("fault", "timeout")
+    assert error_of(outcome)["retryable"] is False
+    assert "may have happened" in outcome.text
 
-    for handler in (hang, overrun):
-        outcome = call(box(slow_write=handler).conversation(), "slow_write")
-        assert (outcome.status, outcome.code) == ("fault", "timeout")
-        assert error_of(outcome)["retryable"] is False
-        assert "may have happened" in outcome.text
+
+def test_an_idempotent_write_may_be_sent_again_after_a_fault(box):
+    outcome = box(put=raising(OSError())).conversation().call("put")
+    assert (outcome.status, error_of(outcome)["retryable"]) == ("fault", True)
 
 
 def test_acall_leaves_the_loop_free_and_keeps_context_variables(box):
@@ -170,6 +170,33 @@ def test_a_toolbox_lists_all_that_it_lacks(tools):
         "handler `pick",
     ):
         assert any(words in line for line in lines)
+
+
+def by_keyword(id, nos): ...
+def by_type(first: str, second: "int"): ...
+def one_parameter(args): ...
+def with_a_third(args, ctx, database): ...
+
+
+@pytest.mark.parametrize("handler", [by_keyword, by_type, one_parameter, with_a_third])
+def test_a_handler_that_cannot_be_meant_is_refused(box, tools, handler):
+    with pytest.raises(
+        tools.ToolboxError, match=r"`pick\(.*\)` has to take `\(args, ctx"
+    ):
+        box(pick=handler)
+
+
+def test_a_handler_may_name_its_parameters_as_it_likes(box):
+    @functools.wraps(with_a_third)
+    def supplied(*given):
+        return "done"
+
+    for handler in (
+        supplied,
+        lambda n, ctx: "done",
+        lambda request, where, more=1: "done",
+    ):
+        assert box(echo=handler).conversation().call("echo").value == "done"
 
 
 def test_a_tool_outside_only_is_unknown_and_never_hinted(box, ran):

@@ -65,7 +65,9 @@ def test_an_approved_call_counts_once(shop):
 def test_percentiles_are_within_their_stated_error():
     tally = Tally()
     for step in range(1, 1001):
-        tally.add(SimpleNamespace(duration=step / 1000, code=None, repairs=()))
+        tally.add(
+            SimpleNamespace(duration=step / 1000, code=None, repairs=(), late=False)
+        )
     latency = tally.snapshot().latency
     for found, exact in [(latency.p50, 0.5), (latency.p95, 0.95), (latency.p99, 0.99)]:
         assert exact <= found <= exact * 1.19

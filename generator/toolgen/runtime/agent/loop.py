@@ -88,16 +88,14 @@ async def _run(
     if isinstance(prompt, Mapping):
         raise TypeError("The prompt is text or a list of messages, not one message.")
     tools = chat.toolbox.definitions(name, strict=strict)
-    send = Callee(provider.api.send)
+    send = Callee(provider.api.send, "the model")
     run = AgentResult(
         [provider.api.user_message(prompt)] if isinstance(prompt, str) else [*prompt]
     )
     failures: Counter[object] = Counter()
     try:
         while run.steps < max_steps:
-            run.reply = await invoke(
-                send, None, client, [*run.messages], tools, options
-            )
+            run.reply = await invoke(send, (client, [*run.messages], tools, options))
             reply = provider.read_reply(run.reply)
             run.steps += 1
             run.answer = reply.text

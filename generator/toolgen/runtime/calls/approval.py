@@ -1,17 +1,24 @@
 """The ways in which a checked call gets its answer. Each of them ends in `execute`."""
 
+from functools import partial
+
 from msgspec import structs
 
 from ..core.rejection import Rejection, Repair
 from . import endings
+from .binding import Binding
 from .call import Call, CheckedCall
+from .claims import answer_to_repeat
 from .endings import LOGGER
 from .execute import execute
+from .keys import new_key
+from .memory import StoreError
 from .outcome import Outcome, ToolCall
 from .pending import Pending
-from .prepare import prepare
-from .running import Invoke
+from .prepare import end_unrun, prepare
+from .running import Invoke, is_interruption
 from .scope import Scope
+from .store import Claim
 
 
 async def run(scope: Scope, invoke: Invoke, call: Call) -> Outcome:
@@ -27,29 +34,34 @@ async def decide(
     scope: Scope, invoke: Invoke, checked: CheckedCall, approved: bool | None = None
 ) -> Outcome:
     """The conversation's approver decides alone. Without one, `approved` is the answer."""
-    call = checked.call
-    failure = endings.APPROVAL_REQUIRED
+    call, repairs, seconds = checked.call, checked.repairs, checked.seconds
     if checked.needs_approval and scope.approver:
         # A copy, so that what runs is what was shown, whatever the approver does to it.
         args = checked.binding.tool.copy(checked.args)
         question = ToolCall(call.tool, args, call.call_id, scope.context)
         try:
-            approved = await invoke(scope.approver, None, question) is True
-        except Exception as error:  # noqa: BLE001
+            approved = await invoke(scope.approver, (question,)) is True
+        except BaseException as error:
+            if is_interruption(error):
+                scope.fail(call, endings.NOT_STARTED, repairs, seconds)
+                raise
             LOGGER.exception("the approver failed on %s", call.tool)
-            approved = None
-            failure = structs.replace(endings.APPROVAL_REFUSED, exception=error)
+            return scope.fail(call, endings.approval_failed(error), repairs, seconds)
     if checked.needs_approval and approved is None:
-        return scope.fail(call, failure, checked.repairs, checked.seconds)
+        return scope.fail(call, endings.APPROVAL_REQUIRED, repairs, seconds)
     return await execute(scope, invoke, checked, approved=approved is True)
 
 
 async def hold(scope: Scope, invoke: Invoke, call: Call) -> Outcome | Pending:
     """The first step. The conversation then awaits an answer to the `Pending`."""
-    checked = await prepare(scope, invoke, call)
+    checked = await prepare(scope, invoke, structs.replace(call, key=new_key()))
     if isinstance(checked, Outcome):
         return checked
-    scope.memory.hold(pending := checked.as_pending())
+    pending = checked.as_pending()
+    try:
+        await scope.memory.ask(invoke, partial(scope.memory.hold, pending))
+    except StoreError:
+        return scope.fail(call, endings.STORE_UNAVAILABLE, checked.repairs)
     return pending
 
 
@@ -57,19 +69,37 @@ async def resume(
     scope: Scope, invoke: Invoke, pending: Pending, *, approved: bool
 ) -> Outcome:
     """The second step of a call that was held, perhaps by another process."""
-    call = Call(pending.tool, pending.arguments, pending.call_id, None, pending.token)
-    if not scope.memory.holds(pending):
+    call = Call(
+        pending.tool, pending.arguments, pending.call_id, None, pending.token, "refuse"
+    )
+    try:
+        before = await scope.memory.ask(invoke, partial(_unless_open, scope, pending))
+    except StoreError:
+        return scope.fail(call, endings.STORE_UNAVAILABLE)
+    if before:
         message = "an approval of %r was spent, altered or not this conversation's"
         LOGGER.warning(message, pending.tool)
-        return scope.unrecorded(call, endings.APPROVAL_SPENT)
+        return answer_to_repeat(scope, call, before)
     call = structs.replace(call, provider=pending["provider"])
     repairs = tuple(Repair(*repair) for repair in pending["repairs"])
     binding = scope.toolbox.binding(call.tool)
-    if binding and binding.contract.fingerprint == pending["fingerprint"]:
+    if binding and _is_for(binding, pending):
         args = binding.tool.validate(call.arguments)
         if not isinstance(args, Rejection):
             checked = CheckedCall(call, binding, args, repairs, needs_approval=True)
             return await execute(scope, invoke, checked, approved=approved)
-    scope.memory.release(call.key)
     failure = endings.CONTRACT_CHANGED if approved else endings.APPROVAL_REFUSED
-    return scope.fail(call, failure, repairs)
+    return await end_unrun(scope, invoke, call, failure, repairs, 0.0, claimed=True)
+
+
+def _unless_open(scope: Scope, pending: Pending) -> Claim | None:
+    """What became of an approval that the conversation does not await."""
+    if scope.memory.holds(pending):
+        return None
+    is_a_key = pending.token.isascii() and pending.token.isprintable()
+    return scope.memory.find(pending.token) if is_a_key else Claim("free")
+
+
+def _is_for(binding: Binding, pending: Pending) -> bool:
+    is_the_same = pending["fingerprint"] == binding.contract.fingerprint
+    return is_the_same or pending.get("meaning") == binding.meaning

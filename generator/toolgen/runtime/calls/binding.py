@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..validation.catalog import Entry
 from ..validation.tool import Tool
+from .pending import meaning_of
 from .running import Callee
 
 if TYPE_CHECKING:  # a call that names no provider never loads these
@@ -21,12 +22,15 @@ class Binding:
         handlers: object,
         remembered: Collection[str] | None,
     ) -> None:
+        def callee(method: str) -> Callee:
+            return Callee(getattr(handlers, method), lane=method)
+
         self.tool = tool
         self.contract = contract = tool.contract
-        self.handler = Callee(getattr(handlers, entry.module))
+        self.handler = callee(entry.module)
         self.afters = [rule for rule in contract.preconditions if rule.after]
         self.guards = [
-            (rule, Callee(getattr(handlers, entry.guards[rule.guard])))
+            (rule, callee(entry.guards[rule.guard]))
             for rule in contract.preconditions
             if rule.guard
         ]
@@ -36,6 +40,8 @@ class Binding:
         self.errors = {error.code: error for error in contract.errors}
         self.has_conditions = bool(self.afters or self.guards)
         self.needs_approval = contract.effect == "destructive"
+        #: Whether a call is claimed in the store, so that it runs at most once.
+        self.is_claimed = self.needs_approval or not contract.is_idempotent
         self._translators: dict[str | None, Translator | None] = {None: None}
 
     @cached_property
@@ -43,6 +49,10 @@ class Binding:
         from ..definitions.writer import DefinitionWriter
 
         return DefinitionWriter(self.contract, self.tool.input)
+
+    @cached_property
+    def meaning(self) -> str:
+        return meaning_of(self.contract)
 
     def translator(self, provider: str | None) -> "Translator | None":
         """None if the model writes the arguments just as the contract does."""

@@ -3,7 +3,10 @@
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from datetime import UTC, date, datetime
+from functools import partial
 from typing import Any, ClassVar, TypeAlias
+
+from msgspec import structs
 
 from ..core.jsontext import fresh_copy
 from ..core.wording import suggestion
@@ -12,8 +15,10 @@ from ..validation.values import to_json
 from .binding import Binding
 from .endings import LOGGER
 from .outcome import Flag, Outcome, ToolCall
-from .running import Callee
+from .running import Callee, is_async
+from .signatures import wrong_signature
 from .stats import UNKNOWN_TOOL, Tally, ToolStats
+from .store import Store
 
 Approver: TypeAlias = Callable[[ToolCall], bool | Awaitable[bool]]
 Observer: TypeAlias = Callable[[Outcome], object]
@@ -37,6 +42,7 @@ class BoundTools:
         observers: Iterable[Observer] = (),
         clock: Callable[[], datetime | date | float] = time.time,
         ignore_keys: Iterable[str] = (),
+        store: Store | None = None,
     ) -> None:
         """`handlers` is any object or module with a method for each tool and guard."""
         if isinstance(only, str) or isinstance(ignore_keys, str):
@@ -47,13 +53,18 @@ class BoundTools:
         chosen = entries.keys() if only is None else {*only}
         #: The names that a model may call, in a stable order.
         self.names = tuple(name for name in entries if name in chosen)
-        self.approver = Callee(approve) if approve else None
+        self.approver = Callee(approve, "the approver") if approve else None
         self.observers = tuple(observers)
-        if any(Callee(observer).is_async for observer in self.observers):
+        if any(map(is_async, self.observers)):
             raise ToolboxError(
                 "An observer cannot be async. Have it start a task instead."
             )
         self.ignore_keys = tuple(ignore_keys)
+        if store is not None and not hasattr(store, "claim"):
+            raise ToolboxError(
+                '`store` takes a store, such as `SqliteStore("tools.db")`.'
+            )
+        self.store = store
         self._handlers = handlers
         self._clock = clock
         self._bindings: dict[str, Binding] = {}
@@ -63,7 +74,7 @@ class BoundTools:
         for name in self.names:
             for family, paths in entries[name].after.items():
                 self._remembered.setdefault(family, {}).update(dict.fromkeys(paths))
-        if faults := [*self._selection_faults(chosen), *self._missing_methods()]:
+        if faults := [*self._selection_faults(chosen), *self._method_faults()]:
             raise ToolboxError("\n  ".join(["The toolbox cannot be built:", *faults]))
 
     def _selection_faults(self, chosen: Iterable[str]) -> Iterator[str]:
@@ -76,7 +87,7 @@ class BoundTools:
                 if family not in families:
                     yield f"`only` leaves out `{family}`, which `{name}` needs first"
 
-    def _missing_methods(self) -> Iterator[str]:
+    def _method_faults(self) -> Iterator[str]:
         stubs = f"{self.catalog.package}.stubs"
         for name in self.names:
             entry = self.catalog.entries[name]
@@ -84,9 +95,20 @@ class BoundTools:
                 found = getattr(self._handlers, method, None)
                 # A wrapper may copy a stub's name, but not the module that defines it.
                 defined_in = getattr(found, "__globals__", {}).get("__name__")
+                role = "handler" if method == entry.module else "guard"
                 if not callable(found) or defined_in == stubs:
-                    role = "handler" if method == entry.module else "guard"
                     yield f"`{name}` has no {role} `{method}(args, ctx)`"
+                elif written := wrong_signature(
+                    found, partial(self._argument_names, name)
+                ):
+                    yield (
+                        f"the {role} `{method}({', '.join(written.parameters)})` has to take "
+                        "`(args, ctx)`: all the arguments in one object, and the context"
+                    )
+
+    def _argument_names(self, name: str) -> list[str]:
+        fields = structs.fields(self.catalog.tool(name).args_type)
+        return [name for field in fields for name in (field.name, field.encode_name)]
 
     @property
     def uses_after(self) -> bool:
@@ -148,11 +170,10 @@ class BoundTools:
         schema = self[outcome.tool].writer.output_schema
         return None if schema is None else (schema, to_json(outcome.value))
 
-    def record(self, outcome: Outcome) -> Outcome:
+    def record(self, outcome: Outcome) -> None:
         self._tallies.get(outcome.tool, self._unknown).add(outcome)
         if self.observers:
             _tell(self.observers, outcome)
-        return outcome
 
     def record_flag(self, flag: Flag) -> None:
         if flag.tool:
@@ -164,5 +185,5 @@ def _tell(listeners: Iterable[Callable[[Any], object]], event: object) -> None:
     for listener in listeners:
         try:
             listener(event)
-        except Exception:  # noqa: BLE001
+        except (Exception, SystemExit):  # noqa: BLE001
             LOGGER.exception("the observer %r failed", listener)

@@ -1,7 +1,6 @@
 """A call on its way: as the model sent it, and once it has been checked."""
 
-import os
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct, structs
 
@@ -17,12 +16,10 @@ class Call(Struct, frozen=True):
     call_id: str
     #: The provider in whose form the model was shown the arguments.
     provider: str | None
-    #: Tells this call from all others. Its id cannot: servers reuse those.
     key: str
-
-
-def new_key() -> str:
-    return os.urandom(16).hex()
+    #: What a second delivery of this call gets: the first one's answer, or `not_run`.
+    #: None if nothing keeps the key, so that there can be no second delivery.
+    on_repeat: Literal["replay", "refuse"] | None = None
 
 
 class CheckedCall(Struct, frozen=True):
@@ -49,10 +46,13 @@ class CheckedCall(Struct, frozen=True):
             arguments=self.arguments,
             call_id=self.call.call_id,
             fingerprint=self.binding.contract.fingerprint,
+            meaning=self.binding.meaning,
             provider=self.call.provider,
             repairs=[[repair.path, repair.kind] for repair in self.repairs],
             token=self.call.key,
         )
 
     def with_key(self, key: str) -> "CheckedCall":
-        return structs.replace(self, call=structs.replace(self.call, key=key))
+        """The call as an approval that travels under `key`."""
+        call = structs.replace(self.call, key=key, on_repeat="refuse")
+        return structs.replace(self, call=call)

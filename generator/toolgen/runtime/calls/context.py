@@ -19,3 +19,5 @@ class Context(Struct, Generic[T_co], frozen=True):
     call_id: str
     #: The `time.monotonic()` reading at which the call times out, if it can.
     deadline: float | None = None
+    #: The same each time that this call is delivered, for passing on to a service.
+    idempotency_key: str = ""

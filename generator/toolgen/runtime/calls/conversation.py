@@ -29,6 +29,10 @@ class Conversation(Scope):
         """JSON data from which `box.conversation(state=...)` continues this one."""
         return self.memory.state()
 
+    async def astate(self) -> dict[str, Any]:
+        """Like `state`, without blocking the loop on a store."""
+        return await self.memory.ask(nonblocking, self.memory.state)
+
     def using(
         self, *, context: Any = _SAME, approve: Approver | None = _SAME
     ) -> Conversation:
@@ -37,7 +41,7 @@ class Conversation(Scope):
         if context is not _SAME:
             other.context = context
         if approve is not _SAME:
-            other.approver = Callee(approve) if approve else None
+            other.approver = Callee(approve, "the approver") if approve else None
         return other
 
     def call(
@@ -97,6 +101,9 @@ class Conversation(Scope):
         """End the call as `approval_refused`. It can then no longer be approved."""
         return complete(resume(self, blocking, as_pending(pending), approved=False))
 
+    async def arefuse(self, pending: StoredPending) -> Outcome:
+        return await resume(self, nonblocking, as_pending(pending), approved=False)
+
     def respond(self, provider: str, reply: Any) -> list[Any]:
         """Run the calls in a model's reply, and return the messages to append."""
         from .replies import respond  # loads every provider
@@ -111,8 +118,8 @@ class Conversation(Scope):
 
     def flag(self, call_id: str, reason: str) -> None:
         """Mark a call that succeeded and later proved wrong. A second mark is ignored."""
-        tool = self.memory.successes.tool_of(call_id)
-        if self.memory.successes.mark(call_id):
+        tool = self.successes.tool_of(call_id)
+        if self.successes.mark(call_id):
             self.toolbox.record_flag(Flag(self.id, call_id, tool, reason))
 
     # The two steps by themselves, for adapters: their framework asks for the approval.

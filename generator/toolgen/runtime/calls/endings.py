@@ -1,6 +1,7 @@
 """Each way in which a call can end without a result, and what the model is told of it."""
 
 import logging
+from asyncio import CancelledError
 
 from msgspec import Struct
 
@@ -12,6 +13,9 @@ from .outcome import Status
 from .running import DeadlineError
 
 LOGGER = logging.getLogger("toolgen")
+MAY_HAVE_HAPPENED = (
+    "Its effect may have happened. Check the state before you send it again."
+)
 
 
 class Failure(Struct, frozen=True):
@@ -59,17 +63,31 @@ def declared(call: Call, binding: Binding, raised: ToolError) -> Failure:
     return Failure("error", error.code, message, hint, error.retryable, (), raised)
 
 
-def fault(call: Call, binding: Binding, raised: Exception, *, ran: bool) -> Failure:
+def fault(call: Call, binding: Binding, raised: BaseException, *, ran: bool) -> Failure:
     """The exception goes to the log. Its text may hold secrets, so not to the model."""
     code = "timeout" if isinstance(raised, DeadlineError) else "internal_error"
     code = raised.code if isinstance(raised, BrokenPromiseError) else code
     LOGGER.error("%s in %s (call %r)", code, call.tool, call.call_id, exc_info=raised)
-    harmless = binding.contract.effect == "read"
+    harmless = binding.contract.is_idempotent
     hint = "The arguments are not at fault. Try once more, or tell the user."
     if not harmless:
         effect = "Its effect may have happened" if ran else "It did not run"
         hint = f"{effect}. Do not retry; check the state or tell the user."
     return Failure("fault", code, _FAULTS[code], hint, harmless, (), raised)
+
+
+def interrupted(binding: Binding, raised: BaseException) -> Failure:
+    code = "cancelled" if isinstance(raised, CancelledError) else "internal_error"
+    message = "The application was interrupted before this call had finished."
+    if binding.contract.is_idempotent:
+        return Failure("fault", code, message, "Send it again.", retryable=True)
+    return Failure("fault", code, message, MAY_HAVE_HAPPENED)
+
+
+def approval_failed(raised: BaseException) -> Failure:
+    message = "The approval could not be asked for, so the call did not run."
+    hint = "Nobody refused it. Try once more, or tell the user."
+    return Failure("denied", "approval_failed", message, hint, True, (), raised)
 
 
 _FAULTS = {
@@ -106,9 +124,14 @@ AFTER_A_TIMEOUT = not_run(
     "an earlier call in this reply timed out and may still take effect",
     "Find out what that call did before you send this one again.",
 )
-INTERRUPTED = Failure(
-    "fault",
-    "internal_error",
-    "The application was interrupted before this call had finished.",
-    "Its effect may have happened. Check the state before you send it again.",
+NOT_STARTED = not_run(
+    "the application was interrupted before it started",
+    "Send it again if it is still needed.",
+)
+STORE_UNAVAILABLE = Failure(
+    "denied",
+    "store_unavailable",
+    "The application could not reach its records, so the call did not run.",
+    "Try again in a moment, or tell the user.",
+    retryable=True,
 )

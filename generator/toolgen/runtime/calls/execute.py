@@ -1,20 +1,27 @@
-"""The second step of a call: spend its approval, run the handler, check the result."""
+"""The second step of a call: claim it, run the handler, check the result."""
 
+from asyncio import CancelledError
+from functools import partial
+from inspect import isawaitable
 from time import perf_counter
 from typing import Any
+
+from msgspec import structs
 
 from ..core.contract import ToolError
 from ..core.jsontext import compact
 from ..validation.tool import InvalidResultError
-from ..validation.values import to_json, to_json_text
+from ..validation.values import to_json_text
 from . import endings
 from .binding import Binding
 from .call import CheckedCall
-from .endings import BrokenPromiseError, Failure
+from .claims import claim, keep, settle
+from .endings import BrokenPromiseError
 from .outcome import Outcome
-from .prepare import retirement, unmet_condition
-from .running import Invoke
+from .prepare import end_unrun, retirement, unmet_condition
+from .running import DeadlineError, Invoke, is_interruption
 from .scope import Scope
+from .threads import Job
 
 
 async def execute(
@@ -23,34 +30,109 @@ async def execute(
     """`approved` is the answer that a call which needs approval was given."""
     call, binding, args = checked.call, checked.binding, checked.args
     started = perf_counter() - checked.seconds
-    failure: Failure | None = None
+    claimed = binding.is_claimed or checked.needs_approval
+    # Without a store, claiming a call that cannot come again would protect nothing.
+    claimed = claimed and (scope.memory.has_store or call.on_repeat is not None)
     if checked.needs_approval:
-        if not scope.memory.spend(call.key):
-            # No new call of the model's, so it is neither counted nor observed.
-            return scope.unrecorded(call, endings.APPROVAL_SPENT)
         failure = None if approved else endings.APPROVAL_REFUSED
         # The world may have changed while a person was deciding.
         failure = failure or retirement(scope, binding)
         failure = failure or await unmet_condition(scope, invoke, call, binding, args)
-    if failure:
-        return scope.fail(call, failure, checked.repairs, perf_counter() - started)
+        if failure:
+            seconds = perf_counter() - started
+            return await end_unrun(
+                scope, invoke, call, failure, checked.repairs, seconds, claimed
+            )
+    if claimed and (instead := await claim(scope, invoke, call)):
+        return instead
 
     context = scope.context_for(call, binding)
     # The handler could change a list in its arguments before they are checked.
     given = binding.tool.copy(args) if binding.tool.postconditions else args
+    jobs: list[Job] = []
     try:
-        returned = await invoke(binding.handler, context.deadline, given, context)
-        value, text = _checked_result(binding, args, returned)
+        returned = await invoke(
+            binding.handler, (given, context), context.deadline, jobs
+        )
+    except BaseException as error:
+        outcome = scope.end(call, _raised(scope, checked, error, started, jobs))
+        if job := _abandoned(jobs, error):
+            # The thread goes on, and keeps the claim until it is done.
+            job.add_done_callback(
+                partial(_end_late, scope, checked, outcome, started, claimed)
+            )
+            claimed = False
+        if is_interruption(error):
+            scope.memory.tell(partial(keep, scope, call, outcome, claimed=claimed))
+            raise
+    else:
+        outcome = scope.end(call, _returned(scope, checked, returned, started))
+    if claimed or binding.remembered is not None:
+        await settle(scope, invoke, call, outcome, claimed=claimed)
+    return outcome
+
+
+def _returned(
+    scope: Scope, checked: CheckedCall, returned: object, started: float
+) -> Outcome:
+    call, binding = checked.call, checked.binding
+    try:
+        value, text = _checked_result(binding, checked.args, returned)
     except Exception as error:  # noqa: BLE001
-        if isinstance(error, ToolError) and error.code in binding.errors:
-            failure = endings.declared(call, binding, error)
-        else:
-            failure = endings.fault(call, binding, error, ran=True)
-        return scope.fail(call, failure, checked.repairs, perf_counter() - started)
-    scope.memory.successes.add((call.call_id, call.tool))
-    if binding.remembered is not None:
-        scope.memory.remember(binding.contract.name, binding.remembered, to_json(value))
-    return scope.succeed(checked, value, text, perf_counter() - started)
+        return _raised(scope, checked, error, started, [])
+    scope.successes.add((call.call_id, call.tool))
+    return scope.success(
+        call, binding, value, text, checked.repairs, perf_counter() - started
+    )
+
+
+def _raised(
+    scope: Scope,
+    checked: CheckedCall,
+    error: BaseException,
+    started: float,
+    jobs: list[Job],
+) -> Outcome:
+    call, binding = checked.call, checked.binding
+    ran = not any(job.cancel() for job in jobs)  # it may still be waiting for a thread
+    if is_interruption(error):
+        failure = endings.interrupted(binding, error) if ran else endings.NOT_STARTED
+    elif isinstance(error, ToolError) and error.code in binding.errors:
+        failure = endings.declared(call, binding, error)
+    else:
+        failure = endings.fault(call, binding, error, ran=ran)
+    return scope.failure(call, failure, checked.repairs, perf_counter() - started)
+
+
+def _abandoned(jobs: list[Job], error: BaseException) -> Job | None:
+    """The handler's job, if `error` ended the wait for it and did not come from it."""
+    if (
+        jobs
+        and not jobs[0].cancelled()
+        and isinstance(error, DeadlineError | CancelledError)
+    ):
+        return jobs[0]
+    return None
+
+
+def _end_late(
+    scope: Scope,
+    checked: CheckedCall,
+    answered: Outcome,
+    started: float,
+    claimed: bool,
+    job: Job,
+) -> None:
+    """A thread has finished after its call was `answered` as timed out or cancelled."""
+    if error := job.exception():
+        outcome = _raised(scope, checked, error, started, [])
+    elif isawaitable(job.result()):
+        outcome = answered  # the thread only made a coroutine, which nothing runs now
+    else:
+        outcome = _returned(scope, checked, job.result(), started)
+    if outcome is not answered:
+        scope.toolbox.record(structs.replace(outcome, late=True))
+    scope.memory.tell(partial(keep, scope, checked.call, outcome, claimed=claimed))
 
 
 def _checked_result(binding: Binding, args: Any, returned: object) -> tuple[Any, str]:

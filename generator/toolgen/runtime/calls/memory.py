@@ -1,35 +1,52 @@
-"""What a conversation remembers: earlier results for `after`, and open approvals."""
+"""What a conversation remembers: results for `after`, open approvals, and claims."""
 
+import asyncio
 import contextlib
+import json
 import os
 import re
-import threading
-from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any, Literal
+from functools import partial
+from itertools import accumulate
+from time import time_ns
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 
 from ..core.contract import Precondition
 from ..core.jsontext import identity
 from ..core.paths import values_at
+from .call import Call
+from .endings import LOGGER
+from .keys import digest, made_at
+from .memory_store import MemoryStore
 from .pending import Pending
+from .running import Invoke, blocking
+from .store import Claim, Note, Store
+from .threads import Job, start_job
 
-#: Per tool. The oldest results are forgotten first, and the newest never.
-MAX_RESULTS = 1000
+#: For the results of each tool, and for the open approvals. The oldest are forgotten
+#: first, and the newest never.
+MAX_NOTES = 1000
 MAX_CHARACTERS = 1_000_000
-MAX_PENDING = 1000
-_MAX_SPENT = 100_000
 
-_SPENT: dict[str, None] = {}
-_SPENDING = threading.Lock()
-
+_LANE = "the store"
+_APPROVALS = "approvals"
+_RESULTS_OF = "results of "
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d")
 
+#: The claims of every toolbox that was given no store.
+_PROCESS_CLAIMS = MemoryStore()
+
+_T = TypeVar("_T")
 #: The JSON text of each value in one result, by the `match` path that reads it.
-_Result = dict[str, list[str]]
+_Result: TypeAlias = dict[str, list[str]]
+
+
+class StoreError(Exception):
+    """The store is down. The cause has been logged."""
 
 
 class _State(msgspec.Struct, forbid_unknown_fields=True):
@@ -41,93 +58,77 @@ class _State(msgspec.Struct, forbid_unknown_fields=True):
     pending: dict[str, str]
 
 
-class _Results:
-    """The distinct results of one tool, oldest first."""
-
-    def __init__(self) -> None:
-        self.held: dict[tuple[Any, ...], tuple[dict[str, frozenset[str]], int]] = {}
-        self._characters = 0
-
-    def add(self, result: _Result) -> None:
-        values = {path: frozenset(texts) for path, texts in result.items()}
-        key = tuple(values.items())
-        size = sum(len(text) for texts in values.values() for text in texts)
-        if self.held.pop(key, None) is None:
-            self._characters += size
-        self.held[key] = values, size
-        while len(self.held) > MAX_RESULTS or (
-            self._characters > MAX_CHARACTERS and len(self.held) > 1
-        ):
-            self._characters -= self.held.pop(next(iter(self.held)))[1]
-
-
-class Successes:
-    """The latest successful calls, so that `flag` can tell which tool it is about."""
-
-    def __init__(self, *, from_the_start: bool) -> None:
-        self._from_the_start = from_the_start
-        self._calls: deque[tuple[str, str]] = deque(maxlen=MAX_RESULTS)
-        self._marked: deque[str] = deque(maxlen=MAX_RESULTS)
-        self._lock = threading.Lock()
-        self.add = self._calls.append
-
-    def tool_of(self, call_id: str) -> str | None:
-        calls = dict(self._calls.copy())
-        forgotten = not self._from_the_start or len(self._calls) == MAX_RESULTS
-        if call_id not in calls and not forgotten:
-            raise ValueError(f"No call {call_id!r} has succeeded in this conversation.")
-        return calls.get(call_id)
-
-    def mark(self, call_id: str) -> bool:
-        """False if the call was marked before."""
-        with self._lock:
-            if call_id in self._marked:
-                return False
-            self._marked.append(call_id)
-            return True
-
-
 class Memory:
-    """Safe under threads and tasks."""
+    """Safe under threads. A method may block on the store, so calls go through `ask`."""
 
-    def __init__(self, state: Mapping[str, Any] | None = None) -> None:
-        self._lock = threading.Lock()
-        self._results: dict[str, _Results] = {}
-        self._pending: dict[str, str] = {}
-        self.successes = Successes(from_the_start=state is None)
-        self.id = os.urandom(8).hex()
+    def __init__(
+        self, store: Store | None, id: str | None, state: Mapping[str, Any] | None
+    ) -> None:
+        self.id = id or os.urandom(8).hex()
+        self.has_store = store is not None
+        self._blocks = store is not None and type(store) is not MemoryStore
+        # A state is read beside the store and never copied in, so it rolls nothing back.
+        self._own = MemoryStore()
+        self._shared: list[Store] = [] if store is None else [store]
+        self._notes = self._own if store is None else store
+        self._claims = _PROCESS_CLAIMS if store is None else store
         if state is not None:
-            self._restore(state)
+            self._restore(state, id)
 
-    def _restore(self, state: Mapping[str, Any]) -> None:
+    async def ask(
+        self, invoke: Invoke, question: Callable[[], _T], jobs: list[Job] | None = None
+    ) -> _T:
+        """Run `question`, which uses the store, without blocking an event loop."""
+        if invoke is blocking or not self._blocks:
+            return _or_store_error(question)
+        job = start_job(_LANE, partial(_or_store_error, question), must_run=True)
+        if jobs is not None:
+            jobs.append(job)
+        answer: _T = await asyncio.wrap_future(job)
+        return answer
+
+    def tell(self, update: Callable[[], object]) -> None:
+        """Like `ask`, for a caller that is being interrupted and cannot wait."""
+        if self._blocks:
+            start_job(_LANE, partial(_or_store_error, update), must_run=True)
+        else:
+            update()
+
+    # State
+
+    def _restore(self, state: Mapping[str, Any], id: str | None) -> None:
         try:
             restored = msgspec.convert(state, _State)
         except msgspec.ValidationError as error:
-            raise ValueError(
-                f"This is not what `chat.state()` returned: {error}"
-            ) from error
-        self.id, self._pending = restored.id, restored.pending
+            message = f"This is not what `chat.state()` returned: {error}"
+            raise ValueError(message) from error
+        if id not in (None, restored.id):
+            raise ValueError(f"This state is not that of the conversation {id!r}.")
+        self.id = restored.id
         for family, results in restored.results.items():
             for result in results:
-                self._results.setdefault(family, _Results()).add(result)
+                self._own.add(self.id, _result_note(family, result))
+        for token, seal in restored.pending.items():
+            self._own.add(self.id, Note(_APPROVALS, token, seal))
 
     def state(self) -> dict[str, Any]:
-        with self._lock:
-            results = {
-                family: [
-                    {path: sorted(texts) for path, texts in values.items()}
-                    for values, _ in earlier.held.values()
-                ]
-                for family, earlier in self._results.items()
-            }
-            return msgspec.structs.asdict(
-                _State(1, self.id, results, {**self._pending})
-            )
+        by_topic: dict[str, dict[str, Note]] = {}
+        for note in self._read(None):
+            by_topic.setdefault(note.topic, {})[note.key] = note
+        kept = {topic: [*notes.values()] for topic, notes in by_topic.items()}
+        kept = {topic: notes[_excess(notes) :] for topic, notes in kept.items()}
+        pending = {note.key: note.text for note in kept.pop(_APPROVALS, ())}
+        results = {
+            topic.removeprefix(_RESULTS_OF): [json.loads(note.text) for note in notes]
+            for topic, notes in kept.items()
+        }
+        return msgspec.structs.asdict(_State(1, self.id, results, pending))
+
+    # Results
 
     def remember(self, family: str, paths: Iterable[str], result: Any) -> None:
         found = {path: [*map(_comparable, values_at(result, path))] for path in paths}
-        with self._lock:
-            self._results.setdefault(family, _Results()).add(found)
+        self._add(_result_note(family, found))
 
     def satisfies(self, rule: Precondition, arguments: dict[str, Any]) -> bool:
         """Whether one earlier result holds every value that the arguments name."""
@@ -135,36 +136,73 @@ class Memory:
             (field, {*map(_comparable, values_at(arguments, argument))})
             for argument, field in rule.match.items()
         ]
-        with self._lock:
-            earlier = self._results.get(rule.after or "")
-            return earlier is not None and any(
-                all(sent <= values.get(field, frozenset()) for field, sent in wanted)
-                for values, _ in reversed(earlier.held.values())
-            )
+        notes = self._read(f"{_RESULTS_OF}{rule.after}")
+        return any(
+            all(sent.issubset(result.get(field, ())) for field, sent in wanted)
+            for result in (json.loads(note.text) for note in reversed(notes))
+        )
+
+    # Approvals
 
     def hold(self, pending: Pending) -> None:
-        with self._lock:
-            self._pending[pending.token] = pending.seal
-            if len(self._pending) > MAX_PENDING:
-                del self._pending[next(iter(self._pending))]
+        self._add(Note(_APPROVALS, pending.token, pending.seal))
 
     def holds(self, pending: Pending) -> bool:
         """Whether the call awaits an answer here, and is unaltered."""
-        return self._pending.get(pending.token) == pending.seal
+        return Note(_APPROVALS, pending.token, pending.seal) in self._read(_APPROVALS)
 
     def release(self, key: str) -> None:
-        with self._lock:
-            self._pending.pop(key, None)
+        for store in (self._own, *self._shared):
+            store.remove(self.id, _APPROVALS, [key])
 
-    def spend(self, key: str) -> bool:
-        """True once for each call, whichever copy of the conversation asks."""
-        self.release(key)
-        with _SPENDING:
-            is_first = key not in _SPENT
-            _SPENT[key] = None
-            if len(_SPENT) > _MAX_SPENT:
-                del _SPENT[next(iter(_SPENT))]
-        return is_first
+    # Claims
+
+    def claim(self, call: Call) -> Claim:
+        before = self._claims.claim(
+            call.key, made_at(call.key) if call.on_repeat else time_ns()
+        )
+        # From now on, a state may not carry the approval to a process that lacks the claim.
+        self._own.remove(self.id, _APPROVALS, [call.key])
+        return before
+
+    def finish(self, call: Call, answer: str) -> None:
+        self._claims.finish(call.key, answer)
+        if call.on_repeat == "refuse":
+            self.release(call.key)
+
+    def find(self, key: str) -> Claim:
+        return self._claims.find(key)
+
+    def _read(self, topic: str | None) -> list[Note]:
+        stores = (self._own, *self._shared)
+        return [note for store in stores for note in store.notes(self.id, topic)]
+
+    def _add(self, note: Note) -> None:
+        self._notes.add(self.id, note)
+        notes = self._notes.notes(self.id, note.topic)
+        if oldest := notes[: _excess(notes)]:
+            self._notes.remove(self.id, note.topic, [old.key for old in oldest])
+
+
+def _or_store_error(question: Callable[[], _T]) -> _T:
+    try:
+        return question()
+    except Exception as error:
+        LOGGER.exception("the store failed")
+        raise StoreError from error
+
+
+def _excess(notes: list[Note]) -> int:
+    """How many of one topic's notes, oldest first, are past the limits."""
+    sizes = accumulate(len(note.text) for note in reversed(notes[-MAX_NOTES:]))
+    fitting = sum(size <= MAX_CHARACTERS for size in sizes)
+    return max(len(notes) - max(fitting, 1), 0)
+
+
+def _result_note(family: str, result: _Result) -> Note:
+    distinct = {path: sorted({*texts}) for path, texts in result.items()}
+    text = json.dumps(distinct, ensure_ascii=False, separators=(",", ":"))
+    return Note(_RESULTS_OF + family, digest(text)[:32], text)
 
 
 def _comparable(value: Any) -> str:

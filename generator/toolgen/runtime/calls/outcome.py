@@ -38,6 +38,9 @@ class Outcome(Struct, frozen=True):
     problem_fields: tuple[tuple[str, str], ...] = ()
     #: Likewise the path and kind of the first few repairs.
     repaired_fields: tuple[tuple[str, str], ...] = ()
+    #: A second outcome, for observers alone: how a call really ended after it had been
+    #: answered as timed out or cancelled.
+    late: bool = False
 
     @property
     def is_error(self) -> bool:

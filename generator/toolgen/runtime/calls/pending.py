@@ -5,6 +5,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from ..core.contract import Contract
+from ..core.jsontext import fresh_copy
+from ..schema.keywords import walk
+
 _FIELDS = (
     "tool",
     "arguments",
@@ -39,10 +43,8 @@ class Pending(dict[str, Any]):
     @property
     def seal(self) -> str:
         """Binds the approval to the tool, its contract and these arguments."""
-        bound = json.dumps(
-            [_canonical(self.get(field)) for field in _FIELDS], sort_keys=True
-        )
-        return hashlib.sha256(bound.encode()).hexdigest()
+        fields = [*_FIELDS, "meaning"] if "meaning" in self else _FIELDS
+        return _hash([self.get(field) for field in fields])
 
 
 def as_pending(stored: Mapping[str, Any] | str | bytes) -> Pending:
@@ -61,3 +63,24 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, list):
         return [_canonical(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _hash(data: Any) -> str:
+    text = json.dumps(_canonical(data), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def meaning_of(contract: Contract) -> str:
+    """Like the fingerprint, but the same for contracts that differ only in their words."""
+    schemas = fresh_copy([contract.input_schema, contract.output_schema or {}])
+    for _, node in [pair for schema in schemas for pair in walk(schema)]:
+        for keyword in ("description", "title", "examples", "deprecated"):
+            node.pop(keyword, None)
+    return _hash(
+        [
+            [contract.callable_name, contract.effect, contract.is_idempotent],
+            [schemas, contract.repair, contract.close_objects],
+            [[r.check, r.after, r.match, r.guard] for r in contract.preconditions],
+            [rule.check for rule in contract.postconditions],
+        ]
+    )[:12]

@@ -1,8 +1,9 @@
 """The first step of a call: all that can reject it. Nothing has an effect here."""
 
-from time import perf_counter
+from time import monotonic, perf_counter
 from typing import Any
 
+from ..core.contract import Precondition
 from ..core.rejection import Rejection, Repair
 from ..validation.catalog import unknown_tool
 from ..validation.tool import unmet
@@ -10,9 +11,11 @@ from ..validation.values import to_json
 from . import endings
 from .binding import Binding
 from .call import Call, CheckedCall
+from .claims import claim, settle
 from .endings import Failure
+from .memory import StoreError
 from .outcome import Outcome
-from .running import Invoke
+from .running import DeadlineError, Invoke, is_interruption
 from .scope import Scope
 
 
@@ -24,19 +27,37 @@ async def prepare(scope: Scope, invoke: Invoke, call: Call) -> Outcome | Checked
         return scope.fail(
             call, endings.rejected(unknown_tool(call.tool, box.offered()))
         )
-    if binding.notice and (failure := retirement(scope, binding)):
-        return scope.fail(call, failure)
-    args, repairs = _read_arguments(scope, call, binding)
+    failure = retirement(scope, binding) if binding.notice else None
+    args, repairs = (None, ()) if failure else _read_arguments(scope, call, binding)
     if isinstance(args, Rejection):
         failure = _rejected(call, binding, args)
-    elif binding.has_conditions:
+    elif binding.has_conditions and not failure:
         failure = await unmet_condition(scope, invoke, call, binding, args)
-    else:
-        failure = None
     seconds = perf_counter() - started
     if failure:
-        return scope.fail(call, failure, repairs, seconds)
+        # A repeat may fail a guard only because the first delivery has had its effect.
+        claimed = binding.is_claimed and call.on_repeat is not None
+        return await end_unrun(scope, invoke, call, failure, repairs, seconds, claimed)
     return CheckedCall(call, binding, args, repairs, binding.needs_approval, seconds)
+
+
+async def end_unrun(
+    scope: Scope,
+    invoke: Invoke,
+    call: Call,
+    failure: Failure,
+    repairs: tuple[Repair, ...],
+    seconds: float,
+    claimed: bool,
+) -> Outcome:
+    """End a call that will not run. If it is `claimed`, no later delivery runs it either."""
+    claimed &= failure is not endings.STORE_UNAVAILABLE
+    if claimed and (instead := await claim(scope, invoke, call)):
+        return instead
+    outcome = scope.fail(call, failure, repairs, seconds)
+    if claimed:
+        await settle(scope, invoke, call, outcome, claimed=True)
+    return outcome
 
 
 def retirement(scope: Scope, binding: Binding) -> Failure | None:
@@ -64,25 +85,51 @@ async def unmet_condition(
     scope: Scope, invoke: Invoke, call: Call, binding: Binding, args: Any
 ) -> Failure | None:
     """`after`, then the guards, each of which may rely on those before it."""
-    arguments = to_json(args) if binding.afters else {}
-    if early := [r for r in binding.afters if not scope.memory.satisfies(r, arguments)]:
-        return _rejected(call, binding, unmet(early))
+    try:
+        unmet_rules = await _unmet_afters(scope, invoke, binding, args)
+        unmet_rules = unmet_rules or await _unmet_guard(
+            scope, invoke, call, binding, args
+        )
+    except StoreError:
+        return endings.STORE_UNAVAILABLE
+    except BaseException as error:
+        if is_interruption(error):
+            scope.fail(call, endings.NOT_STARTED)
+            raise
+        return endings.fault(call, binding, error, ran=False)
+    return _rejected(call, binding, unmet(unmet_rules)) if unmet_rules else None
+
+
+async def _unmet_afters(
+    scope: Scope, invoke: Invoke, binding: Binding, args: Any
+) -> list[Precondition]:
+    if not binding.afters:
+        return []
+    memory, arguments = scope.memory, to_json(args)
+    return await memory.ask(
+        invoke,
+        lambda: [r for r in binding.afters if not memory.satisfies(r, arguments)],
+    )
+
+
+async def _unmet_guard(
+    scope: Scope, invoke: Invoke, call: Call, binding: Binding, args: Any
+) -> list[Precondition]:
     context = scope.context_for(call, binding)
     for rule, guard in binding.guards:
-        try:
-            # A copy, so that no guard can change what will run.
-            holds = await invoke(
-                guard, context.deadline, binding.tool.copy(args), context
+        # A copy, so that no guard can change what will run.
+        holds = await invoke(
+            guard, (binding.tool.copy(args), context), context.deadline
+        )
+        if context.deadline is not None and monotonic() > context.deadline:
+            raise DeadlineError(f"the guard {rule.guard} finished after its deadline")
+        if not holds:
+            return [rule]
+        if holds is not True:
+            raise TypeError(
+                f"the guard {rule.guard} returned {type(holds)}, not a bool"
             )
-            if not holds:
-                return _rejected(call, binding, unmet([rule]))
-            if holds is not True:
-                raise TypeError(
-                    f"the guard {rule.guard} returned {type(holds)}, not a bool"
-                )
-        except Exception as error:  # noqa: BLE001
-            return endings.fault(call, binding, error, ran=False)
-    return None
+    return []
 
 
 def _rejected(call: Call, binding: Binding, why: Rejection) -> Failure:

@@ -1,6 +1,7 @@
 """Answering every call in a model's reply, in order."""
 
 import asyncio
+import copy
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -26,7 +27,8 @@ class ReplyCalls:
     """The calls of one reply, and the outcomes that they have so far."""
 
     def __init__(self, scope: Scope, provider: Provider, reply: Reply) -> None:
-        self._scope, self._provider, self._reply = scope, provider, reply
+        self._scope, self._provider, self._reply = copy.copy(scope), provider, reply
+        self._scope.on_end = self._note
         self._calls = [
             scope.new_call(sent.name, sent.arguments, sent.id, provider.name)
             for sent in reply.calls
@@ -40,7 +42,7 @@ class ReplyCalls:
             nonlocal failure
             acts = not self._only_reads(call)
             if failure and (acts or self._reply.cut_off):
-                self._ended[call.key] = self._scope.fail(call, failure)
+                self._scope.fail(call, failure)
                 return
             outcome = self._ended[call.key] = await run(self._scope, invoke, call)
             if acts and outcome.code == "timeout":
@@ -56,8 +58,7 @@ class ReplyCalls:
     def outcomes(self) -> list[Outcome]:
         """One for each call, also if `run` was interrupted."""
         return [
-            self._ended.get(call.key)
-            or self._scope.unrecorded(call, endings.INTERRUPTED)
+            self._ended.get(call.key) or self._scope.failure(call, endings.NOT_STARTED)
             for call in self._calls
         ]
 
@@ -68,6 +69,9 @@ class ReplyCalls:
             for sent, outcome in zip(self._reply.calls, self.outcomes(), strict=True)
         ]
         return self._provider.write_answers(answers) if answers else []
+
+    def _note(self, call: Call, outcome: Outcome) -> None:
+        self._ended[call.key] = outcome
 
     def _only_reads(self, call: Call) -> bool:
         binding = self._scope.toolbox.binding(call.tool)

@@ -5,17 +5,15 @@ The logic of a call is written once, as a coroutine that takes an `Invoke`. With
 """
 
 import asyncio
-import contextvars
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from inspect import isawaitable, iscoroutinefunction
 from time import monotonic
 from typing import Any, Protocol, TypeVar
 
-_T = TypeVar("_T")
+from .threads import Job, shared_loop, start_job
 
-# Not the loop's own pool, which is small and which a closing loop waits for.
-_THREADS = ThreadPoolExecutor(max_workers=256, thread_name_prefix="toolgen")
+_T = TypeVar("_T")
 
 
 class DeadlineError(Exception):
@@ -25,51 +23,62 @@ class DeadlineError(Exception):
 class Callee:
     """One of the application's functions."""
 
-    __slots__ = ("function", "is_async")
+    __slots__ = ("function", "is_async", "lane")
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
-        self.is_async = iscoroutinefunction(function) or iscoroutinefunction(
-            type(function).__call__
-        )
+    def __init__(self, function: Callable[..., Any], lane: str) -> None:
+        """Sync functions of one `lane` share its worker threads."""
+        self.function, self.lane = function, lane
+        self.is_async = is_async(function)
+
+
+def is_async(function: Callable[..., Any]) -> bool:
+    return iscoroutinefunction(function) or iscoroutinefunction(type(function).__call__)
 
 
 class Invoke(Protocol):
     def __call__(
-        self, callee: Callee, deadline: float | None, /, *args: Any
-    ) -> Awaitable[Any]: ...
+        self,
+        callee: Callee,
+        args: tuple[Any, ...],
+        deadline: float | None = None,
+        jobs: list[Job] | None = None,
+        /,
+    ) -> Awaitable[Any]:
+        """A thread can outlast the wait for it, so its job is put into `jobs`."""
 
 
 def nonblocking(
-    callee: Callee, deadline: float | None, /, *args: Any
+    callee: Callee,
+    args: tuple[Any, ...],
+    deadline: float | None = None,
+    jobs: list[Job] | None = None,
+    /,
 ) -> Awaitable[Any]:
     """A sync function runs in a worker thread, so that the loop stays free."""
     running = (
-        callee.function(*args) if callee.is_async else _in_thread(callee.function, args)
+        callee.function(*args) if callee.is_async else _in_thread(callee, args, jobs)
     )
     return running if deadline is None else _until(deadline, running)
 
 
-async def blocking(callee: Callee, deadline: float | None, /, *args: Any) -> Any:
+async def blocking(
+    callee: Callee,
+    args: tuple[Any, ...],
+    deadline: float | None = None,
+    jobs: list[Job] | None = None,
+    /,
+) -> Any:
     """A sync function runs on the caller's thread, where nothing can interrupt it."""
-    result = callee.function(*args)
+    result = _guarded(callee.function, args)
     if not isawaitable(result):
-        return _on_time(result, deadline)
+        return result
+    job = asyncio.run_coroutine_threadsafe(
+        _alone(_until(deadline, result)), shared_loop()
+    )
     try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        run = contextvars.copy_context().run
-        return _THREADS.submit(run, _in_new_loop, _until(deadline, result)).result()
-    return _in_new_loop(_until(deadline, result))
-
-
-def _in_new_loop(running: Coroutine[Any, Any, _T]) -> _T:
-    try:
-        return asyncio.run(running)
-    except asyncio.CancelledError as error:  # no caller can have cancelled it
-        raise RuntimeError("the function raised CancelledError") from error
+        return job.result()
+    finally:
+        job.cancel()  # if the caller was interrupted
 
 
 def complete(coroutine: Coroutine[Any, Any, _T]) -> _T:
@@ -82,17 +91,42 @@ def complete(coroutine: Coroutine[Any, Any, _T]) -> _T:
     raise AssertionError("a blocking call was suspended")
 
 
-async def _in_thread(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-    def run() -> Any:
-        try:
-            return function(*args)
-        except StopIteration as error:  # a future cannot carry it, and would never end
-            raise RuntimeError("the function raised StopIteration") from error
+def is_interruption(error: BaseException) -> bool:
+    """Whether the caller wants to stop. Anything else is a fault of the callee's."""
+    if isinstance(error, asyncio.CancelledError):
+        # Also raised by awaiting a task that someone else has cancelled.
+        task = asyncio.current_task()
+        return task is None or task.cancelling() > 0
+    if isinstance(error, BaseExceptionGroup):
+        return any(map(is_interruption, error.exceptions))
+    return not isinstance(error, Exception | SystemExit)
 
-    context = contextvars.copy_context()
-    result = await asyncio.get_running_loop().run_in_executor(
-        _THREADS, context.run, run
-    )
+
+def _guarded(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    try:
+        return function(*args)
+    except (
+        StopIteration,
+        asyncio.CancelledError,
+    ) as error:  # no future can carry these
+        raise RuntimeError(f"the function raised {type(error).__name__}") from error
+
+
+async def _alone(running: Awaitable[_T]) -> _T:
+    """For a task that has no caller on its loop, and so none that can have cancelled it."""
+    try:
+        return await running
+    except asyncio.CancelledError as error:
+        raise RuntimeError("the function raised CancelledError") from error
+
+
+async def _in_thread(
+    callee: Callee, args: tuple[Any, ...], jobs: list[Job] | None
+) -> Any:
+    job = start_job(callee.lane, partial(_guarded, callee.function, args))
+    if jobs is not None:
+        jobs.append(job)
+    result = await asyncio.wrap_future(job)
     return await result if isawaitable(result) else result
 
 
@@ -100,14 +134,8 @@ async def _until(deadline: float | None, running: Awaitable[_T]) -> _T:
     limit = asyncio.timeout(None if deadline is None else deadline - monotonic())
     try:
         async with limit:
-            return _on_time(await running, deadline)
+            return await running
     except TimeoutError as error:
         if limit.expired():
             raise DeadlineError from error
         raise
-
-
-def _on_time(result: _T, deadline: float | None) -> _T:
-    if deadline is not None and monotonic() > deadline:
-        raise DeadlineError("it finished after its deadline")
-    return result

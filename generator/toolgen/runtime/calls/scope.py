@@ -1,7 +1,7 @@
 """What a call runs within, and the one place where an `Outcome` is made."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import count
 from time import monotonic
 from typing import Any
@@ -11,71 +11,80 @@ from msgspec import structs
 from ..core.rejection import MAX_PROBLEMS, Repair, error_text
 from .binding import Binding
 from .bound_tools import BoundTools
-from .call import Call, CheckedCall, new_key
+from .call import Call
 from .context import Context
 from .endings import Failure
+from .keys import QUICK_KEYS
 from .memory import Memory
 from .outcome import Outcome
 from .redaction import redacted
+from .successes import Successes
 
 
 class Scope:
     """All of a conversation that the steps of a call use."""
 
     def __init__(
-        self, toolbox: BoundTools, context: Any, state: Mapping[str, Any] | None
+        self,
+        toolbox: BoundTools,
+        context: Any,
+        id: str | None,
+        state: Mapping[str, Any] | None,
     ) -> None:
         self.toolbox = toolbox
         self.context = context
         self.approver = toolbox.approver
-        self.memory = Memory(state)
+        self.memory = Memory(toolbox.store, id, state)
         self.id = self.memory.id
+        self.successes = Successes(from_the_start=id is None and state is None)
+        #: Told of each outcome as it is made, even one that an exception then overtakes.
+        self.on_end: Callable[[Call, Outcome], None] | None = None
         # Random, so that a conversation continued elsewhere repeats no id.
         self._call_ids = map(f"call_{os.urandom(6).hex()}_%d".__mod__, count(1))
 
     def new_call(
-        self, name: object, arguments: Any, call_id: str | None, provider: str | None
+        self,
+        name: object,
+        arguments: Any,
+        call_id: str | None,
+        provider: str | None,
+        key: str | None = None,
     ) -> Call:
+        """With a `key`, the call runs at most once however often it is delivered."""
         tool = name if isinstance(name, str) else ""
-        return Call(
-            tool, arguments, call_id or next(self._call_ids), provider, new_key()
-        )
+        call_id = call_id or next(self._call_ids)
+        if key is None:
+            return Call(tool, arguments, call_id, provider, QUICK_KEYS.next())
+        return Call(tool, arguments, call_id, provider, key, "replay")
 
     def context_for(self, call: Call, binding: Binding) -> Context[Any]:
         """The contract's time limit starts now."""
         timeout = binding.contract.timeout_seconds
         deadline = timeout and monotonic() + timeout
-        return Context(self.context, call.tool, call.call_id, deadline)
+        return Context(self.context, call.tool, call.call_id, deadline, call.key)
 
-    def succeed(
-        self, checked: CheckedCall, value: Any, text: str, seconds: float
+    def success(
+        self,
+        call: Call,
+        binding: Binding,
+        value: Any,
+        text: str,
+        repairs: tuple[Repair, ...] = (),
+        seconds: float = 0.0,
     ) -> Outcome:
-        call, binding, repairs = checked.call, checked.binding, checked.repairs
         outcome = Outcome(
             call.tool, call.call_id, self.id, call.arguments, call.provider,
             binding.contract.fingerprint, binding.notice, seconds, repairs, "ok", text, value,
         )  # fmt: skip
-        return self.toolbox.record(
-            _with_fields(outcome, binding) if repairs else outcome
-        )
+        return _with_fields(outcome, binding) if repairs else outcome
 
-    def fail(
+    def failure(
         self,
         call: Call,
         failure: Failure,
         repairs: tuple[Repair, ...] = (),
         seconds: float = 0.0,
     ) -> Outcome:
-        return self.toolbox.record(self.unrecorded(call, failure, repairs, seconds))
-
-    def unrecorded(
-        self,
-        call: Call,
-        failure: Failure,
-        repairs: tuple[Repair, ...] = (),
-        seconds: float = 0.0,
-    ) -> Outcome:
-        """An outcome that statistics and observers do not see."""
         binding = self.toolbox.binding(call.tool)
         notice = binding.notice if binding else None
         status, code, message, hint, retryable, problems, exception = structs.astuple(
@@ -88,6 +97,22 @@ class Scope:
             status, text, None, code, problems, exception,
         )  # fmt: skip
         return _with_fields(outcome, binding)
+
+    def end(self, call: Call, outcome: Outcome) -> Outcome:
+        """Show the outcome to statistics and observers."""
+        if self.on_end:
+            self.on_end(call, outcome)
+        self.toolbox.record(outcome)
+        return outcome
+
+    def fail(
+        self,
+        call: Call,
+        failure: Failure,
+        repairs: tuple[Repair, ...] = (),
+        seconds: float = 0.0,
+    ) -> Outcome:
+        return self.end(call, self.failure(call, failure, repairs, seconds))
 
 
 def _with_fields(outcome: Outcome, binding: Binding | None) -> Outcome:

@@ -52,6 +52,8 @@ class ToolStats(Struct, frozen=True):
     flagged: int
     #: A percentile is at most 19% above the true figure.
     latency: Latency
+    #: By status, how calls really ended after they had timed out or were cancelled.
+    late: Counter[str]
 
     @property
     def success_rate(self) -> float:
@@ -69,11 +71,16 @@ class Tally:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._failures: Counter[tuple[str, str]] = Counter()
+        self._late: Counter[str] = Counter()
         self._buckets = [0] * (len(_BOUNDS) + 1)
         self._repairs = self._flagged = 0
         self._total = self._longest = 0.0
 
     def add(self, outcome: Outcome) -> None:
+        if outcome.late:  # the call has been counted already
+            with self._lock:
+                self._late[outcome.status] += 1
+            return
         duration = outcome.duration
         bucket = bisect_left(_BOUNDS, duration)
         with self._lock:
@@ -104,5 +111,11 @@ class Tally:
             mean = self._total / (calls or 1)  # exact, unlike that of the buckets
             latency = structs.replace(latency_of(durations), mean=mean)
             return ToolStats(
-                calls, by_status, by_code, self._repairs, self._flagged, latency
+                calls,
+                by_status,
+                by_code,
+                self._repairs,
+                self._flagged,
+                latency,
+                self._late.copy(),
             )

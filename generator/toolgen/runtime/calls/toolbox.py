@@ -6,12 +6,32 @@ from typing import Any
 from .bound_tools import BoundTools
 from .conversation import Conversation
 
+_MAX_ID = 200
+
 
 class BaseToolbox(BoundTools):
     """Each generated package has a `Toolbox` that sets `catalog`."""
 
     def conversation(
-        self, context: Any = None, *, state: Mapping[str, Any] | None = None
+        self,
+        context: Any = None,
+        *,
+        id: str | None = None,
+        state: Mapping[str, Any] | None = None,
     ) -> Conversation:
-        """A new conversation, or the one that `state` was taken from."""
-        return Conversation(self, context, state)
+        """A new conversation, or the one that has `id` or that `state` was taken from.
+
+        Whoever can choose an `id` can use that conversation's results and approvals.
+        """
+        if id is not None and self.store is None:
+            raise ValueError(
+                "A conversation with an `id` lives in a store. Give the toolbox one, as in "
+                '`Toolbox(..., store=SqliteStore("tools.db"))`.'
+            )
+        if id is not None and not (
+            isinstance(id, str) and id.isprintable() and 0 < len(id) <= _MAX_ID
+        ):
+            raise ValueError(
+                f"An `id` is one line of text, of 1 to {_MAX_ID} characters."
+            )
+        return Conversation(self, context, id, state)

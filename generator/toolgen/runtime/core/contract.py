@@ -72,6 +72,8 @@ class Contract(_Data, frozen=True):
     deprecated: Deprecation | None = None
     repair: bool = True
     close_objects: bool = True
+    #: As written. `is_idempotent` also knows the default.
+    idempotent: bool | None = None
     #: Changes whenever anything above does.
     fingerprint: str = ""
 
@@ -79,6 +81,11 @@ class Contract(_Data, frozen=True):
     def callable_name(self) -> str:
         """The name that the model calls."""
         return self.name if self.version == 1 else f"{self.name}_v{self.version}"
+
+    @property
+    def is_idempotent(self) -> bool:
+        """Whether running a call twice is harmless."""
+        return self.effect == "read" if self.idempotent is None else self.idempotent
 
     @property
     def notice(self) -> str | None:

@@ -57,6 +57,7 @@ class CallLog:
             repaired=dict(outcome.repaired_fields) or None,
             notice=outcome.notice,
             source=self._source,
+            late=outcome.late,
         )
         if self._values:
             line = CallLineWithValues(

@@ -46,6 +46,8 @@ class CallLine(_Line, tag="call"):
     notice: str | None = None
     #: What the application calls itself.
     source: str | None = None
+    #: A second line for a call that had timed out or was cancelled: how it really ended.
+    late: bool = False
 
 
 class CallLineWithValues(CallLine, tag="call", kw_only=True):

@@ -59,6 +59,8 @@ class OpenTelemetry:
         if outcome.is_error:
             span.set_status(self._trace.StatusCode.ERROR)
         span.end(ended)
+        if outcome.late:  # the call has been measured already
+            return
         # The context lets an exemplar lead from the histogram to this span.
         context = self._trace.set_span_in_context(span)
         self._durations.record(outcome.duration, shared, context)
@@ -96,6 +98,7 @@ def _span_attributes(outcome: Outcome) -> dict[str, object]:
             ),
             "toolgen.paths": [path for path, _ in outcome.problem_fields],
             "toolgen.repairs": len(outcome.repairs),
+            "toolgen.late": outcome.late,
         }
     )
 

@@ -1,0 +1,115 @@
+"""Running a call at most once: claim it first, and keep its answer for a repeat."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from ..validation.parsing import parse
+from ..validation.values import to_json, to_json_text
+from . import endings
+from .binding import Binding
+from .call import Call
+from .endings import MAY_HAVE_HAPPENED, Failure
+from .memory import StoreError
+from .outcome import Outcome, Status
+from .running import Invoke
+from .scope import Scope
+from .store import Claim
+from .threads import Job
+
+
+class _Answer(msgspec.Struct):
+    """How a call ended, as a store keeps it. A new field needs a default."""
+
+    conversation: str
+    status: Status
+    code: str | None
+    text: str
+    #: As JSON text.
+    result: str
+
+
+async def claim(scope: Scope, invoke: Invoke, call: Call) -> Outcome | None:
+    """None if this delivery now holds the claim. Otherwise, the answer to give it."""
+    jobs: list[Job] = []
+    try:
+        before = await scope.memory.ask(invoke, partial(scope.memory.claim, call), jobs)
+    except StoreError:
+        return scope.fail(call, endings.STORE_UNAVAILABLE)
+    except BaseException:
+        outcome = scope.fail(call, endings.NOT_STARTED)
+        for job in jobs:
+            job.add_done_callback(partial(_give_up, scope, call, outcome))
+        raise
+    if before.state == "free":
+        return None
+    outcome = answer_to_repeat(scope, call, before)
+    if outcome.status == "ok":  # this copy of the conversation has not seen the result
+        await settle(scope, invoke, call, outcome, claimed=False)
+    return outcome
+
+
+def _give_up(scope: Scope, call: Call, outcome: Outcome, claiming: Job) -> None:
+    """The caller was cancelled while the store was taking the claim."""
+    if not claiming.exception() and claiming.result().state == "free":
+        scope.memory.tell(partial(keep, scope, call, outcome, claimed=True))
+
+
+async def settle(
+    scope: Scope, invoke: Invoke, call: Call, outcome: Outcome, *, claimed: bool
+) -> None:
+    """The outcome stands even if the store is down. A repeat is then told "may have happened"."""
+    with suppress(StoreError):
+        await scope.memory.ask(
+            invoke, partial(keep, scope, call, outcome, claimed=claimed)
+        )
+
+
+def keep(scope: Scope, call: Call, outcome: Outcome, *, claimed: bool) -> None:
+    """Store what a repeat of the call needs, and what `after` does."""
+    binding = scope.toolbox.binding(call.tool)
+    if claimed:
+        scope.memory.finish(call, _written(outcome) if call.on_repeat else "")
+    if outcome.status == "ok" and binding and binding.remembered is not None:
+        family = binding.contract.name
+        scope.memory.remember(family, binding.remembered, to_json(outcome.value))
+
+
+def _written(outcome: Outcome) -> str:
+    result = to_json_text(outcome.value).decode()
+    answer = _Answer(
+        outcome.conversation, outcome.status, outcome.code, outcome.text, result
+    )
+    return msgspec.json.encode(answer).decode()
+
+
+def answer_to_repeat(scope: Scope, call: Call, before: Claim) -> Outcome:
+    """A repeat is no new call of the model's, so it is neither counted nor observed."""
+    answer = msgspec.json.decode(before.answer, type=_Answer) if before.answer else None
+    if answer and call.on_repeat == "replay":
+        binding = scope.toolbox[call.tool]
+        outcome = scope.success(call, binding, _result(binding, answer), answer.text)
+        return msgspec.structs.replace(outcome, status=answer.status, code=answer.code)
+    if before.state == "running":
+        reason = "was started before, and is still running or was interrupted"
+        hint = MAY_HAVE_HAPPENED
+    elif answer and answer.conversation == scope.id:
+        reason = "was already answered"
+        hint = f"Do not send it again. The answer was: {answer.text}"
+    elif answer or before.state == "free":
+        return scope.failure(call, endings.APPROVAL_SPENT)
+    else:
+        reason = "is too old for its record to be kept"
+        hint = MAY_HAVE_HAPPENED
+    message = f"The call {reason}, so it did not run now."
+    return scope.failure(call, Failure("denied", "not_run", message, hint))
+
+
+def _result(binding: Binding, answer: _Answer) -> Any:
+    """The generated class, or plain data if the contract has changed since."""
+    data = parse(answer.result.encode())
+    with suppress(ValueError):
+        return binding.tool.read_result(data) if answer.status == "ok" else None
+    return data
