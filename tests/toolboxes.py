@@ -90,7 +90,10 @@ CONTRACTS = [
 
 @pytest.fixture(scope="session")
 def tools(tmp_path_factory):
-    return Project(tmp_path_factory.mktemp("calls")).build(*CONTRACTS)
+    project = Project(tmp_path_factory.mktemp("calls"))
+    settings = '[tool.toolgen]\nstores = ["memory", "sqlite", "postgres"]\n'
+    (project.root / "pyproject.toml").write_text(settings)
+    return project.build(*CONTRACTS)
 
 
 @pytest.fixture

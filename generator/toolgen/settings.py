@@ -19,6 +19,7 @@ PROVIDER_NAMES = (
     "mcp",
 )
 INTEGRATION_NAMES = ("mcp", "pydantic-ai", "openai-agents", "langchain", "fastmcp")
+STORE_NAMES = ("memory", "sqlite", "postgres")
 LINT_LEVELS = (*LEVELS, "off")
 
 
@@ -26,6 +27,7 @@ class Settings(NamedTuple):
     out: Path = Path("generated")
     providers: tuple[str, ...] = PROVIDER_NAMES
     integrations: tuple[str, ...] = ()
+    stores: tuple[str, ...] = ()
     #: The implementation that the generated tests call, as "module:attribute".
     toolbox: str | None = None
     #: A level for each lint rule whose own is overridden.
@@ -39,10 +41,14 @@ def _list_of(names: tuple[str, ...]) -> tuple[Callable[[Any], object], str]:
     )
 
 
+_CHOICES = {
+    "providers": PROVIDER_NAMES,
+    "integrations": INTEGRATION_NAMES,
+    "stores": STORE_NAMES,
+}
 _EXPECTED: dict[str, tuple[Callable[[Any], object], str]] = {
     "out": (lambda value: isinstance(value, str) and value, "a folder's path"),
-    "providers": _list_of(PROVIDER_NAMES),
-    "integrations": _list_of(INTEGRATION_NAMES),
+    **{key: _list_of(names) for key, names in _CHOICES.items()},
     "toolbox": (
         lambda value: isinstance(value, str) and re.fullmatch(r"[\w.]+:[\w.]+", value),
         'like "my_app.tools:toolbox"',
@@ -82,10 +88,7 @@ def load_settings(start: Path = Path()) -> Settings:
     if "out" in table:
         here = path.parent == Path.cwd().resolve()
         table["out"] = Path(table["out"]) if here else path.parent / table["out"]
-    for key, names in (
-        ("providers", PROVIDER_NAMES),
-        ("integrations", INTEGRATION_NAMES),
-    ):
+    for key, names in _CHOICES.items():
         if key in table:
             table[key] = tuple(name for name in names if name in table[key])
     return Settings(**table)
