@@ -25,7 +25,7 @@ _FORMATTERS = ("black", "datamodel-code-generator")
 class Cache:
     def __init__(self, settings: Settings) -> None:
         self._folder = settings.out / CACHE_FOLDER
-        chosen = (settings.providers, settings.integrations, settings.toolbox)
+        chosen = settings._replace(out=Path(), lint={})
         self._key = f"{_generator_hash()}{chosen}".encode()
 
     def load(self, name: str) -> Any:

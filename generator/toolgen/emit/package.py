@@ -1,16 +1,13 @@
 """The files that do not depend on any contract."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable
 
-import toolgen.runtime
 from toolgen.emit import python
-from toolgen.emit.integrations import integration_files
+from toolgen.emit.copies import copied_files
 from toolgen.emit.requirements import requirements_text
 from toolgen.emit.templates import render
 from toolgen.settings import Settings
 
-_RUNTIME = Path(toolgen.runtime.__file__).parent
 _FIXED_MODULES = ("__init__.py", "catalog.py", "toolbox.py", "tests/test_contracts.py")
 _SUBPACKAGES = {
     "models": "The argument and result classes, one module per tool.",
@@ -31,14 +28,8 @@ def package_files(settings: Settings) -> dict[str, str]:
     for folder, description in _SUBPACKAGES.items():
         files[f"{folder}/__init__.py"] = f'{python.HEADER}"""{description}"""\n'
     files["py.typed"] = ""
-    files["requirements.txt"] = requirements_text(settings.integrations)
-    return files | dict(_runtime_files()) | integration_files(settings.integrations)
-
-
-def _runtime_files() -> Iterator[tuple[str, str]]:
-    for path in sorted(_RUNTIME.rglob("*.py")):
-        name = path.relative_to(_RUNTIME).as_posix()
-        yield f"_runtime/{name}", python.HEADER + path.read_text("utf-8")
+    files["requirements.txt"] = requirements_text(settings)
+    return files | copied_files(settings)
 
 
 def git_attributes(paths: Iterable[str]) -> str:

@@ -60,6 +60,8 @@ def _handler_text(contract: Contract) -> str:
     }
     if contract.effect == "destructive":
         sections["Already checked"].append("The call has been approved.")
+    if contract.idempotent and contract.effect != "read":
+        sections["Must hold afterwards"].append("Running the call again is harmless.")
     for title, lines in sections.items():
         if lines:
             paragraphs.append("\n    ".join([f"{title}:", *map(str.strip, lines)]))

@@ -4,7 +4,10 @@ import math
 from importlib import import_module
 from typing import Any
 
+from ..runtime.core.libraries import require
 from ._sql import TABLES, SqlStore
+
+POSTGRES_NEEDS = {"psycopg": "psycopg[binary]>=3.2"}
 
 #: Any number that other users of advisory locks are unlikely to choose.
 _SETUP_LOCK = int.from_bytes(b"toolgen")
@@ -17,13 +20,9 @@ class PostgresStore(SqlStore):
 
     def __init__(self, conninfo: str, *, timeout: float = 10.0) -> None:
         """`conninfo` is a URL or a connection string, as libpq reads them."""
-        try:
-            # By name, so that `SqliteStore` can be imported where psycopg is absent.
-            self._psycopg = import_module("psycopg")
-        except ImportError as error:
-            raise ImportError(
-                'PostgresStore needs psycopg: pip install "psycopg[binary]"'
-            ) from error
+        require("PostgresStore", POSTGRES_NEEDS)
+        # Only now, so that `SqliteStore` can be imported where psycopg is absent.
+        self._psycopg = import_module("psycopg")
         try:
             given = self._psycopg.conninfo.conninfo_to_dict(conninfo)
         except self._psycopg.ProgrammingError:

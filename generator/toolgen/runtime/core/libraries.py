@@ -23,7 +23,7 @@ class LibraryError(ImportError):
 def require(user: str, needs: Mapping[str, str]) -> None:
     """Raise unless each library is there, at no less than its lowest version."""
     for module, requirement in needs.items():
-        name, lowest, *_ = re.split(">=|,", requirement)
+        name, lowest, *_ = re.split(r"(?:\[\w+\])?>=|,", requirement)
         spec = find_spec(module)
         if spec is None:
             found = "it is not installed"

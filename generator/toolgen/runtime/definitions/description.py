@@ -22,6 +22,8 @@ def describe(contract: Contract) -> str:
     for title, lines in sections.items():
         if lines:
             paragraphs.append("\n- ".join([f"{title}:", *lines]))
+    if contract.idempotent and contract.effect != "read":
+        paragraphs.append("Sending the same call again has no further effect.")
     if contract.effect == "destructive":
         paragraphs.append("This tool is destructive: each call needs approval.")
     return "\n\n".join(paragraphs)

@@ -22,6 +22,7 @@ def _envelope(tool: Definition) -> Node:
         "annotations": {
             "readOnlyHint": effect == "read",
             "destructiveHint": effect == "destructive",
+            "idempotentHint": tool.contract.is_idempotent,
         },
     }
 
