@@ -1,6 +1,6 @@
 """A call on its way: as the model sent it, and once it has been checked."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct, structs
 
@@ -8,6 +8,10 @@ from ..core.rejection import Repair
 from ..validation.values import to_json
 from .binding import Binding
 from .pending import Pending
+
+#: What a second delivery of a call gets: the first one's answer, or `not_run`. None if
+#: nothing keeps the call's key, so that there can be no second delivery.
+OnRepeat: TypeAlias = Literal["replay", "refuse"] | None
 
 
 class Call(Struct, frozen=True):
@@ -17,9 +21,7 @@ class Call(Struct, frozen=True):
     #: The provider in whose form the model was shown the arguments.
     provider: str | None
     key: str
-    #: What a second delivery of this call gets: the first one's answer, or `not_run`.
-    #: None if nothing keeps the key, so that there can be no second delivery.
-    on_repeat: Literal["replay", "refuse"] | None = None
+    on_repeat: OnRepeat = None
 
 
 class CheckedCall(Struct, frozen=True):

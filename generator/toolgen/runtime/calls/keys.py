@@ -35,13 +35,16 @@ def made_at(key: str) -> int:
 
 
 class _QuickKeys:
-    """For calls that are delivered once. Counting is far quicker than `new_key`."""
+    """For calls that are delivered once. Counting is far quicker than `new_key`.
+
+    A call that came without an id gets one of these as its id too.
+    """
 
     def __init__(self) -> None:
         self.restart()
 
     def restart(self) -> None:
-        keys: Iterator[str] = map(f"{os.urandom(14).hex()}-%x".__mod__, count())
+        keys: Iterator[str] = map(f"call_{os.urandom(12).hex()}_%d".__mod__, count())
         self.next = keys.__next__
 
 

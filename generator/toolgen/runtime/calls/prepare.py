@@ -70,15 +70,17 @@ def _read_arguments(
     scope: Scope, call: Call, binding: Binding
 ) -> tuple[Any, tuple[Repair, ...]]:
     """The normalized arguments, if they keep the schema and the `check`s; else a rejection."""
-    tool, translator = binding.tool, binding.translator(call.provider)
-    repairs: list[Repair] = []
+    tool = binding.tool
+    translator = binding.translator(call.provider) if call.provider else None
+    repairs: tuple[Repair, ...] = ()
     args = tool.read_unrepaired(call.arguments)
     if args is None:
         restore = translator.to_contract if translator else None
-        args, repairs = tool.examine(call.arguments, scope.toolbox.ignore_keys, restore)
+        args, made = tool.examine(call.arguments, scope.toolbox.ignore_keys, restore)
+        repairs = tuple(made)
     if tool.checks and not isinstance(args, Rejection):
         args = tool.failed_checks(args) or args
-    return args, tuple(repairs)
+    return args, repairs
 
 
 async def unmet_condition(

@@ -1,8 +1,6 @@
 """What a call runs within, and the one place where an `Outcome` is made."""
 
-import os
 from collections.abc import Callable, Mapping
-from itertools import count
 from time import monotonic
 from typing import Any
 
@@ -11,7 +9,7 @@ from msgspec import structs
 from ..core.rejection import MAX_PROBLEMS, Repair, error_text
 from .binding import Binding
 from .bound_tools import BoundTools
-from .call import Call
+from .call import Call, OnRepeat
 from .context import Context
 from .endings import Failure
 from .keys import QUICK_KEYS
@@ -39,8 +37,6 @@ class Scope:
         self.successes = Successes(from_the_start=id is None and state is None)
         #: Told of each outcome as it is made, even one that an exception then overtakes.
         self.on_end: Callable[[Call, Outcome], None] | None = None
-        # Random, so that a conversation continued elsewhere repeats no id.
-        self._call_ids = map(f"call_{os.urandom(6).hex()}_%d".__mod__, count(1))
 
     def new_call(
         self,
@@ -52,10 +48,11 @@ class Scope:
     ) -> Call:
         """With a `key`, the call runs at most once however often it is delivered."""
         tool = name if isinstance(name, str) else ""
-        call_id = call_id or next(self._call_ids)
-        if key is None:
-            return Call(tool, arguments, call_id, provider, QUICK_KEYS.next())
-        return Call(tool, arguments, call_id, provider, key, "replay")
+        quick = QUICK_KEYS.next()
+        on_repeat: OnRepeat = "replay" if key else None
+        return Call(
+            tool, arguments, call_id or quick, provider, key or quick, on_repeat
+        )
 
     def context_for(self, call: Call, binding: Binding) -> Context[Any]:
         """The contract's time limit starts now."""

@@ -5,7 +5,7 @@ import threading
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 from msgspec import Struct, structs
 
@@ -17,7 +17,8 @@ UNKNOWN_TOOL = "(unknown)"
 NOT_ABOUT_THE_CONTRACT = frozenset({"truncated_call", "tool_retired"})
 
 #: The upper ends of the latency buckets: 1 microsecond to hours, 19% apart.
-_BOUNDS = [1e-6 * 2 ** (step / 4) for step in range(136)]
+_BOUNDS = [1e-6 * 2 ** (step / 4) for step in range(136)] + [math.inf]
+_BATCH = 128
 
 
 class Latency(Struct, frozen=True):
@@ -72,7 +73,9 @@ class Tally:
         self._lock = threading.Lock()
         self._failures: Counter[tuple[str, str]] = Counter()
         self._late: Counter[str] = Counter()
-        self._buckets = [0] * (len(_BOUNDS) + 1)
+        self._buckets: Counter[int] = Counter()
+        #: The durations of plain successes, which are quicker to count in batches.
+        self._uncounted: list[float] = []
         self._repairs = self._flagged = 0
         self._total = self._longest = 0.0
 
@@ -80,18 +83,27 @@ class Tally:
         if outcome.late:  # the call has been counted already
             with self._lock:
                 self._late[outcome.status] += 1
-            return
-        duration = outcome.duration
-        bucket = bisect_left(_BOUNDS, duration)
-        with self._lock:
-            self._buckets[bucket] += 1
-            self._total += duration
-            if duration > self._longest:  # noqa: PLR1730 - faster than `max`
-                self._longest = duration
-            if outcome.code:
-                self._failures[outcome.status, outcome.code] += 1
-            if outcome.repairs:
+        elif outcome.code or outcome.repairs:
+            with self._lock:
+                self._count([outcome.duration])
                 self._repairs += len(outcome.repairs)
+                if outcome.code:
+                    self._failures[outcome.status, outcome.code] += 1
+        else:
+            self._uncounted.append(outcome.duration)
+            if len(self._uncounted) >= _BATCH:
+                with self._lock:
+                    self._catch_up()
+
+    def _catch_up(self) -> None:
+        durations = self._uncounted[:]
+        del self._uncounted[: len(durations)]  # other threads may have added more
+        self._count(durations)
+
+    def _count(self, durations: list[float]) -> None:
+        self._buckets.update(map(bisect_left, repeat(_BOUNDS), durations))
+        self._total += sum(durations)
+        self._longest = max(self._longest, max(durations, default=0))
 
     def flag(self) -> None:
         with self._lock:
@@ -99,17 +111,18 @@ class Tally:
 
     def snapshot(self) -> ToolStats:
         with self._lock:
-            calls = sum(self._buckets)
+            self._catch_up()
+            calls = self._buckets.total()
             by_status = +Counter(ok=calls - self._failures.total())
             by_code: Counter[str] = Counter()
             for (status, code), count in self._failures.items():
                 by_status[status] += count
                 by_code[code] += count
             durations: defaultdict[float, int] = defaultdict(int)
-            for bound, count in zip([*_BOUNDS, math.inf], self._buckets, strict=True):
-                durations[min(bound, self._longest)] += count
+            for bucket, count in self._buckets.items():
+                durations[min(_BOUNDS[bucket], self._longest)] += count
             mean = self._total / (calls or 1)  # exact, unlike that of the buckets
-            latency = structs.replace(latency_of(durations), mean=mean)
+            latency = structs.replace(latency_of(durations or {0.0: 0}), mean=mean)
             return ToolStats(
                 calls,
                 by_status,

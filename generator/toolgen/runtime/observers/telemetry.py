@@ -13,7 +13,7 @@ _SCOPE = "toolgen"
 #: In seconds, as the conventions advise.
 _BUCKETS = [0.01 * 2**step for step in range(14)]
 #: The conventions keep `gen_ai.tool.call.id` for an id that came with the call.
-_OUR_CALL_ID = re.compile(r"call_[0-9a-f]{12}_\d+")
+_OUR_CALL_ID = re.compile(r"call_[0-9a-f]{24}_\d+")
 
 
 class OpenTelemetry:
