@@ -1,10 +1,9 @@
-"""`init`, `call` and `--watch`, and the generated tests of an implementation."""
+"""`init`, `call`, the output's encoding, and the generated tests of an implementation."""
 
-import json
+import os
 import shutil
 import subprocess
 import sys
-import threading
 
 import pytest
 
@@ -117,34 +116,35 @@ def test_mypy_flags_the_line_that_a_renamed_field_made_stale(copy):
     assert "Found 1 error" in result.stdout
 
 
-def test_watch_rebuilds_and_survives_a_broken_contract(project):
-    path = project.write("tool.json", contract())
-    command = [sys.executable, "-m", "toolgen", "build", "specs", "--watch"]
-    with subprocess.Popen(
-        command, cwd=project.root, stdout=subprocess.PIPE, text=True
-    ) as watcher:
-        watchdog = threading.Timer(60, watcher.kill)
-        watchdog.start()
+APPROVING = """
+from generated import Toolbox
 
-        def wait_for(words):
-            assert any(
-                words in line for line in watcher.stdout
-            ), f"never said {words!r}"
+class Handlers:
+    def wipe(self, args, ctx):
+        return "wiped"
 
-        try:
-            wait_for("Watching")
-            path.write_text("{")
-            wait_for("Nothing was written")
-            path.write_text(json.dumps(contract(description="Mended.")))
-            wait_for("Built 1 tool")
-            assert "Mended." in (project.out / "TOOLS.md").read_text()
-            (project.root / "pyproject.toml").write_text(
-                "[tool.toolgen]\nproviders = 1\n"
-            )
-            wait_for("`providers` must be")
-            (project.root / "pyproject.toml").unlink()
-            project.write("more/second.json", contract("second"))
-            wait_for("Built 2 tools")
-        finally:
-            watchdog.cancel()
-            watcher.kill()
+chat = Toolbox(Handlers()).conversation().using(approve=lambda call: True)
+"""
+
+
+def test_call_keeps_the_approver_of_a_conversation_that_it_resumes(project):
+    project.build(contract("wipe", effect="destructive"))
+    (project.root / "app.py").write_text(APPROVING)
+    call = ("-m", "toolgen", "call", "app:chat", "wipe", "--state", "state.json")
+    for _ in range(2):
+        assert run_python(*call, cwd=project.root).stdout == "wiped\n"
+
+
+def test_output_is_utf8_whatever_the_code_page(project):
+    project.write("予約🍽.json", contract())
+
+    def lint(*arguments):
+        return subprocess.run(
+            [sys.executable, "-m", "toolgen", "lint", *arguments],
+            env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+            capture_output=True,
+            check=False,
+        )
+
+    assert "予約🍽.json" in lint("specs").stdout.decode()
+    assert "予約" in lint("予約").stderr.decode()

@@ -46,9 +46,9 @@ def _conversation(reference: str, state: Path | None) -> Any:
     try:
         chat = load_conversation(reference)
         if state and state.exists():
-            return chat.toolbox.conversation(
-                chat.context, state=json.loads(read_text(state))
-            )
+            stored = json.loads(read_text(state))
+            resumed = chat.toolbox.conversation(chat.context, state=stored)
+            return resumed.using(approve=chat.approver and chat.approver.function)
     except LoadError as error:
         raise CannotRunError(str(error)) from error
     except ValueError as error:
