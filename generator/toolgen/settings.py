@@ -64,7 +64,7 @@ _EXPECTED: dict[str, tuple[Callable[[Any], object], str]] = {
 def nearest_pyproject(start: Path) -> Path | None:
     start = start.resolve()
     candidates = (folder / "pyproject.toml" for folder in (start, *start.parents))
-    return next((path for path in candidates if path.is_file()), None)
+    return next((path for path in candidates if path.exists()), None)
 
 
 def load_settings(start: Path = Path()) -> Settings:

@@ -1,12 +1,11 @@
 """The whole package in memory. Only contracts that have changed are rendered again."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
-from toolgen.building.inputs import Hashes, Inputs, digest
-from toolgen.building.manifest import manifest_claims, manifest_group
+from toolgen.building.inputs import Hashes, Inputs
 from toolgen.building.workers import Rendered, Renderer
 from toolgen.contracts.links import check_links
 from toolgen.emit.definition_lists import definition_lists
@@ -17,21 +16,25 @@ from toolgen.findings import Finding, any_at
 from toolgen.schema.shared import load_shared
 from toolgen.settings import Settings
 from toolgen.sources.documents import SpecsFolder
-from toolgen.sources.folder import MANIFEST, is_shared
+from toolgen.sources.folder import is_shared
+from toolgen.sources.manifest import MANIFEST, digest, manifest_claims, manifest_group
+
+#: Each result with the files that it was made from, under a hash of the shared classes.
+Renderings = dict[str, list[tuple[Hashes, Rendered]]]
 
 
 class Package(NamedTuple):
     findings: list[Finding]
     #: Empty if a finding is an error.
     files: dict[str, bytes]
-    #: Plain data, to pass to the next `assemble` as `earlier`.
-    renderings: Any = None
+    #: To pass to the next `assemble`, as JSON, in `earlier`.
+    renderings: Renderings
 
 
 def assemble(
     inputs: Inputs,
     settings: Settings,
-    earlier: Any,
+    earlier: memoryview | None,
     progress: Callable[[int, int], None],
 ) -> Package:
     folder = SpecsFolder(inputs.specs, inputs.texts)
@@ -39,9 +42,7 @@ def assemble(
     inputs.hashes(shared.dependencies)
     # A new shared class can rename others, even for tools that do not use its file.
     class_names = digest(repr(shared.names).encode())
-    stored = msgspec.convert(
-        (earlier or {}).get(class_names, []), list[tuple[Hashes, Rendered]]
-    )
+    stored = msgspec.json.decode(earlier or b"{}", type=Renderings).get(class_names, [])
     by_file = {result.file: result for read, result in stored if inputs.match(read)}
     stale = [file for file in inputs.contract_files if file not in by_file]
     renderer = Renderer(inputs.specs, inputs.texts, shared.names, settings.providers)
@@ -50,34 +51,38 @@ def assemble(
         progress(done, len(stale))
 
     results = [by_file[file] for file in inputs.contract_files]
+    stored = [(inputs.hashes({r.file, *r.dependencies}), r) for r in results]
     loaded = {r.file: r.tool.contract if r.tool else r.remains for r in results}
     findings = shared.findings + check_links(loaded, folder)
     findings += [finding for result in results for finding in result.findings]
     if any_at(findings):
-        return Package(findings, {})
+        return Package(findings, {}, {})
 
     tools = [result.tool for result in results if result.tool]
     tools.sort(key=lambda tool: tool.contract.callable_name)
     lists, request_findings = definition_lists(tools, settings.providers, folder)
-    joint = joint_files(tools, shared.records) | lists
-    stored = [(inputs.hashes({r.file, *r.dependencies}), r) for r in results]
+    joint = _encoded(joint_files(tools, shared.records)) | lists
     return Package(
         findings + request_findings,
-        _all_files(package_files(settings), joint, tools),
-        {class_names: msgspec.to_builtins(stored)},
+        _all_files(_encoded(package_files(settings)), joint, tools),
+        {class_names: stored},
     )
 
 
 def _all_files(
-    fixed: dict[str, str], joint: dict[str, str], tools: list[RenderedTool]
+    fixed: dict[str, bytes], joint: dict[str, bytes], tools: list[RenderedTool]
 ) -> dict[str, bytes]:
-    """The files that were rendered, and the two that list them."""
-    texts = fixed | joint
-    manifest = manifest_claims([*joint, ".gitattributes"])
-    manifest += manifest_group("the package", fixed)
+    """The files that were rendered, and those that list them."""
+    files = fixed | joint
+    groups = [manifest_group("the package", fixed)]
     for tool in tools:
-        texts |= tool.files
-        manifest += manifest_group(tool.contract.callable_name, tool.files)
-    texts[MANIFEST] = manifest
-    texts[".gitattributes"] = git_attributes([*texts, ".gitattributes"])
+        own = _encoded(tool.files)
+        files |= own
+        groups.append(manifest_group(tool.contract.callable_name, own))
+    attributes = _encoded(git_attributes([*files, MANIFEST]))
+    manifest = manifest_claims([*joint, *attributes]) + "".join(groups)
+    return files | attributes | {MANIFEST: manifest.encode()}
+
+
+def _encoded(texts: dict[str, str]) -> dict[str, bytes]:
     return {path: text.encode() for path, text in texts.items()}

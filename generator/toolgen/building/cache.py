@@ -5,16 +5,17 @@ that is damaged, or that another generator wrote, reads as missing.
 """
 
 import contextlib
-import json
 import os
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from toolgen.building.inputs import digest
+from toolgen.building.disk import write_output
 from toolgen.settings import Settings
+from toolgen.sources.manifest import DIGEST_LENGTH, digest
+from toolgen.sources.textfiles import read_file
 
 #: Packaging tools leave out `__pycache__`, and their `**` patterns skip hidden folders.
 CACHE_FOLDER = "__pycache__/.toolgen"
@@ -28,22 +29,38 @@ class Cache:
         chosen = settings._replace(out=Path(), lint={})
         self._key = f"{_generator_hash()}{chosen}".encode()
 
-    def load(self, name: str) -> Any:
-        """None if there is no sound entry of that name."""
+    def load(self, name: str) -> memoryview | None:
+        """The JSON that was stored. None if there is no sound entry of that name."""
         try:
-            checksum, _, data = (self._folder / name).read_bytes().partition(b"\n")
+            entry = memoryview(read_file(self._folder / name))
         except OSError:
             return None
-        return json.loads(data) if checksum == self._checksum(data) else None
+        checksum, data = entry[:DIGEST_LENGTH], entry[DIGEST_LENGTH:]
+        return data if checksum == self._checksum(data) else None
 
     def store(self, name: str, value: object) -> None:
-        data = json.dumps(value).encode()
-        with contextlib.suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            (self._folder / ".gitignore").write_bytes(b"*\n")
-            (self._folder / name).write_bytes(self._checksum(data) + b"\n" + data)
+        """Only within `locked`."""
+        import msgspec  # a build with nothing to do goes without
 
-    def _checksum(self, data: bytes) -> bytes:
+        # JSON cannot hold a file name that is not Unicode.
+        with contextlib.suppress(OSError, UnicodeEncodeError):
+            data = msgspec.json.encode(value)
+            write_output(f"{self._folder}/{name}", self._checksum(data), data)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Waits for any other build of the package. The lock ends with its process."""
+        from filelock import FileLock  # slow to load, and only a writer needs it
+
+        with contextlib.ExitStack() as stack:
+            # `__pycache__` may belong to another user, which must not stop a build.
+            with contextlib.suppress(OSError):
+                self._folder.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(self._folder / "lock"))
+                write_output(f"{self._folder}/.gitignore", b"*\n")
+            yield
+
+    def _checksum(self, data: bytes | memoryview) -> bytes:
         return digest(self._key + digest(data).encode()).encode()
 
 

@@ -5,17 +5,22 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from toolgen.building.inputs import digest
-from toolgen.building.manifest import ANY_CONTENT, manifest_claims, owned_files
 from toolgen.findings import Finding, file_error
-from toolgen.sources.folder import MANIFEST
+from toolgen.sources.manifest import (
+    ANY_CONTENT,
+    MANIFEST,
+    digest,
+    manifest_claims,
+    owned_files,
+)
+from toolgen.sources.textfiles import NotAFileError, read_file
 
 
 def read_output(out: Path, path: str) -> bytes | None:
+    """None if no regular file is there."""
     try:
-        with open(f"{out}/{path}", "rb", buffering=0) as file:
-            return file.readall()
-    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return read_file(f"{out}/{path}")
+    except (FileNotFoundError, NotADirectoryError, NotAFileError):
         return None
 
 
@@ -55,17 +60,13 @@ class Changes:
 
     def obstacles(self) -> list[Finding]:
         """The user's files and links that stand where the package has to go."""
-        in_the_way = [
-            path
-            for path in self.to_write
-            if (os.path.isdir if path in self._owned else os.path.lexists)(
-                f"{self._out}/{path}"
-            )
-        ]
+        in_the_way = [path for path in self.to_write if self._is_taken(path)]
         parents = {os.path.dirname(path) for path in self.to_write + self.to_delete}
         for folder in sorted({f for p in parents for f in (Path(p), *Path(p).parents)}):
             place = self._out / folder
-            if folder.name and (place.is_symlink() or place.is_file()):
+            if folder.name and (
+                place.is_symlink() or (place.exists() and not place.is_dir())
+            ):
                 in_the_way.append(str(folder))
         message = "this is in the way of the output, and no build wrote it"
         hint = "Move it, or choose another folder with `--out`."
@@ -73,6 +74,12 @@ class Changes:
             file_error(str(self._out / path), "foreign-file", message, hint)
             for path in in_the_way
         ]
+
+    def _is_taken(self, path: str) -> bool:
+        place = f"{self._out}/{path}"
+        if path not in self._owned:
+            return os.path.lexists(place)
+        return os.path.exists(place) and not os.path.isfile(place)
 
     def apply(self) -> list[Finding]:
         """The manifest comes last, so that the next build can mend an interrupted one."""
@@ -84,7 +91,7 @@ class Changes:
             (self._out / folder).mkdir(parents=True, exist_ok=True)
         for path in self.to_write:
             if path != MANIFEST:
-                _write(f"{self._out}/{path}", self._files[path])
+                write_output(f"{self._out}/{path}", self._files[path])
         for path in self.to_delete:
             self._delete(path)
         if MANIFEST in self.to_write:
@@ -105,16 +112,16 @@ class Changes:
 
     def _write_manifest(self, data: bytes) -> None:
         draft = (self._out / MANIFEST).with_suffix(".tmp")
-        draft.write_bytes(data)
+        write_output(str(draft), data)
         draft.replace(self._out / MANIFEST)
 
 
-def _write(path: str, data: bytes) -> None:
+def write_output(path: str, *parts: bytes) -> None:
     before = os.lstat(path).st_mtime if os.path.lexists(path) else None
     if before is not None:
         os.unlink(path)  # it may have become a link
     with open(path, "wb") as file:
-        file.write(data)
+        file.writelines(parts)
     # Python reuses bytecode if the source has the same size and time, to the second.
     if before and path.endswith(".py") and int(os.stat(path).st_mtime) <= before:
         os.utime(path, (before + 1, before + 1))

@@ -1,18 +1,14 @@
 """The files that a build reads. Each is read once, in case it is saved meanwhile."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from toolgen.findings import FindingError
 from toolgen.sources.folder import is_shared, read_source, spec_files
+from toolgen.sources.manifest import digest
 
 #: By path. None for a file that is missing or cannot be read.
 Hashes = dict[str, str | None]
-
-
-def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:20]
 
 
 class Inputs:
@@ -30,6 +26,11 @@ class Inputs:
 
     def match(self, recorded: Hashes) -> bool:
         return all(self._hash(name) == before for name, before in recorded.items())
+
+    def are_outdated(self) -> bool:
+        """Whether a file has been saved, added or removed since it was read."""
+        now = Inputs(self.specs)
+        return now.files != self.files or not now.match(self.known)
 
     def _hash(self, name: str) -> str | None:
         if name not in self.known:

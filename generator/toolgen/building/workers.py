@@ -1,15 +1,19 @@
 """Rendering contracts in batches, on every core when there are many."""
 
 import gc
+import multiprocessing
 import os
+import signal
+import threading
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from toolgen.analysis import analyse
 from toolgen.emit.models import render_models
 from toolgen.emit.tool_files import RenderedTool, render_tool
-from toolgen.findings import Finding
+from toolgen.findings import CannotRunError, Finding
 from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.providers import PROVIDERS
 from toolgen.schema.shapes import RecordKey
@@ -53,14 +57,15 @@ class Renderer:
             for batch in batches:
                 yield from self.render(batch)
             return
-        from concurrent.futures import ProcessPoolExecutor
-
         pool = ProcessPoolExecutor(
             processes, initializer=_start_worker, initargs=(self,)
         )
         try:
             for rendered in pool.map(_render_in_worker, batches):
                 yield from rendered
+        except BrokenExecutor as error:
+            message = "A worker process was killed, perhaps for lack of memory."
+            raise CannotRunError(message) from error
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -95,6 +100,15 @@ _renderer: list[Renderer] = []
 def _start_worker(renderer: Renderer) -> None:
     _renderer.append(renderer)
     gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the build to handle
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A build that is killed has no chance to stop its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _render_in_worker(files: Sequence[str]) -> list[Rendered]:

@@ -25,20 +25,20 @@ def command(
 ) -> None:
     """Generate the package for the contracts in SPECS."""
 
-    def run() -> bool:
+    def run() -> BuildResult:
         settings = load_settings()
         settings = settings._replace(out=out or settings.out)
         with progress_bar("Building") as progress:
             result = build(specs, settings, check=check, progress=progress)
         show(result.findings, output_format)
         say(_summary(result, settings), output_format)
-        return not any_at(result.findings)
+        return result
 
     if watch:
         from toolgen.building.watch import watch_and_run
 
         watch_and_run(specs, run, lambda message: say(message, output_format))
-    elif not run():
+    elif any_at(run().findings):
         raise SystemExit(1)
 
 

@@ -78,7 +78,10 @@ def _document(
         raise click.UsageError("--header needs SOURCE to be a URL.")
     if not (stdio or is_url):
         return Document(
-            source, read_source(Path(_FILE(source)), source, _MAX_SOURCE_BYTES)
+            source,
+            read_source(
+                Path(_FILE(source)), source, _MAX_SOURCE_BYTES, may_be_pipe=True
+            ),
         )
 
     require("Importing from a server", NEEDS["mcp"])

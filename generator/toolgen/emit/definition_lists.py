@@ -15,7 +15,8 @@ from toolgen.sources.documents import SpecsFolder
 
 def definition_lists(
     tools: Sequence[RenderedTool], providers: Iterable[str], folder: SpecsFolder
-) -> tuple[dict[str, str], list[Finding]]:
+) -> tuple[dict[str, bytes], list[Finding]]:
+    """The files are bytes, since one emoji makes a string take four times the memory."""
     by_name = {tool.contract.callable_name: tool for tool in tools}
     deprecations = {name: tool.contract.deprecated for name, tool in by_name.items()}
     offered = {name: by_name[name] for name in on_offer(deprecations, None)}
@@ -38,7 +39,7 @@ def definition_lists(
                 names=by_name,
                 entries=entries,
                 last=next(reversed(entries), None),
-            )
+            ).encode()
     return files, findings
 
 

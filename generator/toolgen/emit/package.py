@@ -16,6 +16,9 @@ _SUBPACKAGES = {
 }
 #: What a reviewer should see of a change, beside the contract.
 _REVIEWED = ("models/", "stubs.py", "errors.py")
+#: Git tries every line of a `.gitattributes` on every file below it, so the folders
+#: that grow with the number of tools each have their own.
+_TOOL_FOLDERS = ("models/", "validators/", "tests/cases/")
 
 
 def package_files(settings: Settings) -> dict[str, str]:
@@ -32,10 +35,13 @@ def package_files(settings: Settings) -> dict[str, str]:
     return files | copied_files(settings)
 
 
-def git_attributes(paths: Iterable[str]) -> str:
-    """Names each file, because a pattern could also match one of the user's."""
-    # If git converted line ends, every file would look edited.
-    return "".join(
-        f"/{path} text eol=lf{'' if path.startswith(_REVIEWED) else ' linguist-generated'}\n"
-        for path in sorted(paths)
-    )
+def git_attributes(paths: Iterable[str]) -> dict[str, str]:
+    """The `.gitattributes` files. They use no pattern, which could match a user's file."""
+    lines: dict[str, list[str]] = {folder: [] for folder in (*_TOOL_FOLDERS, "")}
+    for path in sorted([*paths, *(f"{folder}.gitattributes" for folder in lines)]):
+        folder = next(filter(path.startswith, lines))
+        is_reviewed = path.startswith(_REVIEWED) and path.endswith(".py")
+        # If git converted line ends, every file would look edited.
+        attributes = "text eol=lf" if is_reviewed else "text eol=lf linguist-generated"
+        lines[folder].append(f"/{path.removeprefix(folder)} {attributes}\n")
+    return {f"{folder}.gitattributes": "".join(held) for folder, held in lines.items()}

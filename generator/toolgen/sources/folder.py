@@ -4,13 +4,12 @@ import os
 from pathlib import Path
 
 from toolgen.findings import CannotRunError, Finding, FindingError, file_error
-from toolgen.sources.textfiles import read_text
+from toolgen.sources.manifest import MANIFEST, owned_files
+from toolgen.sources.textfiles import decoded, read_file
 
 MAX_FILE_BYTES = 5_000_000
 SUFFIXES = (".yaml", ".yml", ".json")
 SCHEMA_KEYS = ("input_schema", "output_schema")
-#: Marks the folder of a generated package.
-MANIFEST = "toolgen-manifest.jsonl"
 
 
 def is_shared(name: str) -> bool:
@@ -18,29 +17,38 @@ def is_shared(name: str) -> bool:
 
 
 def spec_files(root: Path) -> list[str]:
-    """The paths, within `root`, of its contracts and shared files."""
+    """The paths, within `root`, of its contracts and shared files.
+
+    A package may be built among them, so what its manifest lists is left out.
+    """
     if not root.is_dir():
         raise CannotRunError(f"{root} is not a folder. Name the folder of contracts.")
 
     def refuse(error: OSError) -> None:
         raise error
 
-    names = []
+    names: set[str] = set()
+    packages = []
     visited = set()
     for folder, subfolders, files in os.walk(root, onerror=refuse, followlinks=True):
         real = os.path.realpath(folder)
-        if real in visited or MANIFEST in files:
+        if real in visited:
             subfolders.clear()
             continue
         visited.add(real)
         # Hidden files belong to editors and file managers.
         subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n != "__MACOSX")
-        prefix = Path(folder).relative_to(root).as_posix() + "/"
-        names += [
-            prefix.removeprefix("./") + name
+        prefix = f"{Path(folder).relative_to(root).as_posix()}/".removeprefix("./")
+        names.update(
+            prefix + name
             for name in files
             if name.lower().endswith(SUFFIXES) and not name.startswith(".")
-        ]
+        )
+        if MANIFEST in files:
+            packages.append(prefix)
+    for prefix in packages:
+        generated = owned_files(read_file(root / prefix / MANIFEST))
+        names -= {prefix + path for path in generated}
     return sorted(names)
 
 
@@ -54,12 +62,14 @@ def no_contracts() -> Finding:
     )
 
 
-def read_source(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:
+def read_source(
+    path: Path, name: str, limit: int = MAX_FILE_BYTES, *, may_be_pipe: bool = False
+) -> str:
     try:
         if path.stat().st_size > limit:
             message = f"the file is larger than {limit // 10**6} MB"
             raise FindingError(file_error(name, "too-large", message, "Split it up."))
-        return read_text(path)
+        return decoded(path.read_bytes() if may_be_pipe else read_file(path))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message = f"the file is not valid {error.encoding.upper()} text"
@@ -67,7 +77,7 @@ def read_source(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:
         raise FindingError(finding._replace(line=line)) from error
     except OSError as error:
         message = f"the file cannot be read: {error.strerror}"
-        hint = "Check that it exists and that you may read it."
+        hint = "Check that it exists, is a regular file, and that you may read it."
         raise FindingError(file_error(name, "unreadable", message, hint)) from error
 
 

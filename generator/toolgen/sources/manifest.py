@@ -4,20 +4,23 @@ A file's hash shows whether someone has edited it since. Files to which every to
 contributes have none, or any two branches would conflict over it.
 """
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
 
-from toolgen.building.inputs import digest
-
+MANIFEST = "toolgen-manifest.jsonl"
 #: Stands in for the hash of a file whose content is not recorded.
 ANY_CONTENT = "?"
+DIGEST_LENGTH = 20
 
 
-def manifest_group(title: str, files: Mapping[str, str]) -> str:
+def digest(data: bytes | memoryview) -> str:
+    return hashlib.sha256(data).hexdigest()[:DIGEST_LENGTH]
+
+
+def manifest_group(title: str, files: Mapping[str, bytes]) -> str:
     """The title keeps one group's changes away from the next one's in a merge."""
-    lines = (
-        _line("file", path, digest(files[path].encode())) for path in sorted(files)
-    )
+    lines = (_line("file", path, digest(files[path])) for path in sorted(files))
     return _line("group", title) + "".join(lines) + _line("end")
 
 
