@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import sys
 
 import pytest
 
@@ -100,3 +101,10 @@ def test_import_still_reads_a_pipe(project):
         with open(writer, "wb") as pipe:
             pipe.write(listing)
         assert "Wrote 1 contract" in project.run("import", f"/dev/fd/{reader}").stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="others refuse such a name")
+def test_a_file_name_need_not_be_unicode(project):
+    project.write(os.fsdecode(b"caf\xe9.json"), contract())
+    assert project.build().ToolArgs
+    assert project.errors("build", "specs", "--check") == []

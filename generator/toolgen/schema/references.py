@@ -41,7 +41,11 @@ class Index:
         self.by_uri: dict[str, Resource] = {}
         self.by_path: dict[Path, Resource] = {}
         # The query keeps a contract's schema apart from the file that holds it.
-        uri = _BASE + quote(root.file) + "".join(f"?{step}" for step in root.path)
+        uri = (
+            _BASE
+            + quote(root.file, errors="surrogatepass")
+            + "".join(f"?{step}" for step in root.path)
+        )
         top = self.by_uri[uri] = self.by_path[root.path] = Resource(
             uri, root, Draft.D2020, self
         )
