@@ -2,7 +2,8 @@
 
 #: By module.
 LAZY_EXPORTS = {
-    "_runtime.agent.loop": ("AgentResult", "arun_agent", "run_agent"),
+    "_runtime.agent.events": ("AgentResult",),
+    "_runtime.agent.loop": ("arun_agent", "astream_agent", "run_agent", "stream_agent"),
     "_runtime.observers.calllog": ("CallLog",),
     "_runtime.calls.context": ("Context",),
     "_runtime.core.contract": ("ToolError",),

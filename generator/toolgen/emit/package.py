@@ -8,7 +8,13 @@ from toolgen.emit.requirements import requirements_text
 from toolgen.emit.templates import render
 from toolgen.settings import Settings
 
-_FIXED_MODULES = ("__init__.py", "catalog.py", "toolbox.py", "tests/test_contracts.py")
+_FIXED_MODULES = (
+    "__init__.py",
+    "agent.py",
+    "catalog.py",
+    "toolbox.py",
+    "tests/test_contracts.py",
+)
 _SUBPACKAGES = {
     "models": "The argument and result classes, one module per tool.",
     "validators": "Stage one of each tool, with its contract as JSON beside it.",

@@ -21,7 +21,7 @@ from ..runtime.calls.pending import Pending
 from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.providers.mcp import call_result
 from ..runtime.providers.provider import Answer
-from ..runtime.providers.provider import Request as ToolRequest
+from ..runtime.providers.reply import Request as ToolRequest
 
 _APPROVAL = "approval"
 #: A form without fields, which the user accepts or declines.

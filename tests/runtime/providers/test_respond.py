@@ -180,12 +180,11 @@ def test_arguments_in_an_sdk_object_are_judged_as_they_are(box, ran, value):
     assert ran == []
 
 
-def test_a_call_from_another_namespace_is_not_ours(box):
+def test_a_call_from_another_namespace_is_not_ours(box, ran):
     reply = wire.reply("openai-responses", [("echo", {})])
     reply["output"][-1]["namespace"] = "theirs"
-    assert codes(
-        "openai-responses", box().conversation().respond("openai-responses", reply)
-    ) == ["unknown_tool"]
+    assert box().conversation().respond("openai-responses", reply) == []
+    assert ran == []
 
 
 def test_an_interrupted_run_keeps_the_calls_that_finished(box, tools):

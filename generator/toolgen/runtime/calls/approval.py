@@ -7,7 +7,7 @@ from msgspec import structs
 from ..core.rejection import Rejection, Repair
 from . import endings
 from .binding import Binding
-from .call import Call, CheckedCall
+from .call import Call, CheckedCall, OnRepeat
 from .claims import answer_to_repeat
 from .endings import LOGGER
 from .execute import execute
@@ -80,7 +80,25 @@ async def resume(
         message = "an approval of %r was spent, altered or not this conversation's"
         LOGGER.warning(message, pending.tool)
         return answer_to_repeat(scope, call, before)
-    call = structs.replace(call, provider=pending["provider"])
+    return await answer(scope, invoke, pending, "refuse", approved)
+
+
+async def answer(
+    scope: Scope,
+    invoke: Invoke,
+    pending: Pending,
+    on_repeat: OnRepeat,
+    approved: bool | str,
+) -> Outcome:
+    """End a call that was put to someone. The caller vouches for `pending`."""
+    call = Call(
+        pending.tool,
+        pending.arguments,
+        pending.call_id,
+        pending["provider"],
+        pending.token,
+        on_repeat,
+    )
     repairs = tuple(Repair(*repair) for repair in pending["repairs"])
     binding = scope.toolbox.binding(call.tool)
     if binding and _is_for(binding, pending):
@@ -88,7 +106,9 @@ async def resume(
         if not isinstance(args, Rejection):
             checked = CheckedCall(call, binding, args, repairs, needs_approval=True)
             return await execute(scope, invoke, checked, approved=approved)
-    failure = endings.CONTRACT_CHANGED if approved else endings.APPROVAL_REFUSED
+    failure = (
+        endings.CONTRACT_CHANGED if approved is True else endings.refused(approved)
+    )
     return await end_unrun(scope, invoke, call, failure, repairs, 0.0, claimed=True)
 
 

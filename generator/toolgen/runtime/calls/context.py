@@ -1,5 +1,6 @@
 """What an implementation is told besides its arguments."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from msgspec import Struct
@@ -21,3 +22,11 @@ class Context(Struct, Generic[T_co], frozen=True):
     deadline: float | None = None
     #: The same each time that this call is delivered, for passing on to a service.
     idempotency_key: str = ""
+    _on_progress: Callable[[float, float | None, str | None], None] | None = None
+
+    def progress(
+        self, done: float, total: float | None = None, message: str | None = None
+    ) -> None:
+        """Tell whoever is watching how far the call has come. It never blocks."""
+        if self._on_progress:
+            self._on_progress(done, total, message)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..validation.tool import Arguments
 from . import endings
@@ -16,6 +16,10 @@ from .pending import Pending, as_pending
 from .prepare import prepare
 from .running import Callee, blocking, complete, nonblocking
 from .scope import Scope
+
+if TYPE_CHECKING:
+    from .step import Step
+    from .stored import StoredState
 
 StoredPending: TypeAlias = Mapping[str, Any] | str | bytes
 
@@ -106,15 +110,44 @@ class Conversation(Scope):
 
     def respond(self, provider: str, reply: Any) -> list[Any]:
         """Run the calls in a model's reply, and return the messages to append."""
-        from .replies import respond  # loads every provider
-
-        return complete(respond(self, blocking, provider, reply))
+        return self._step(provider, reply, None).run().answers
 
     async def arespond(self, provider: str, reply: Any) -> list[Any]:
         """Like `respond`, with neighbouring `read` calls run concurrently."""
-        from .replies import respond
+        return (await self._step(provider, reply, None).arun()).answers
 
-        return await respond(self, nonblocking, provider, reply)
+    def step(
+        self,
+        provider: str,
+        reply: Any,
+        history: Collection[Any] = (),
+        *,
+        pause: bool = False,
+        foreign: Collection[str] = (),
+    ) -> Step:
+        """What the agent loop does with each reply, for a loop of your own. Nothing runs yet.
+
+        `history` is what was sent, and `foreign` names the request's other tools.
+        """
+        return self._step(provider, reply, history, pause=pause, foreign=foreign)
+
+    def resume_step(self, state: StoredState) -> Step:
+        """The step that `state` was taken from, in this process or another."""
+        from .step import Step
+        from .stored import PausedStep, load
+
+        return Step.restored(self, load(state, PausedStep))
+
+    def _step(
+        self, name: str, reply: Any, history: Collection[Any] | None, **options: Any
+    ) -> Step:
+        from ..providers import provider_named  # a plain call never loads these
+        from .step import Step
+
+        provider = provider_named(name)
+        return Step.of_reply(
+            self, provider, provider.read_reply(reply), history, **options
+        )
 
     def flag(self, call_id: str, reason: str) -> None:
         """Mark a call that succeeded and later proved wrong. A second mark is ignored."""

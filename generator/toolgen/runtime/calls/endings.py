@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from ..core.contract import Contract, ToolError, fill
 from ..core.rejection import Problem, Rejection, reject
+from ..core.wording import bounded
 from .binding import Binding
 from .call import Call
 from .outcome import Status
@@ -84,6 +85,15 @@ def interrupted(binding: Binding, raised: BaseException) -> Failure:
     return Failure("fault", code, message, MAY_HAVE_HAPPENED)
 
 
+def refused(reason: object) -> Failure:
+    """A text is the reason that was given, for the model to read."""
+    message = "The call was not approved. It did not run."
+    if isinstance(reason, str) and reason.strip():
+        message += f" The reason: {bounded(reason.strip(), 1000)}"
+    hint = "Do not send it again. Ask the user what they want instead."
+    return Failure("denied", "approval_refused", message, hint)
+
+
 def approval_failed(raised: BaseException) -> Failure:
     message = "The approval could not be asked for, so the call did not run."
     hint = "Nobody refused it. Try once more, or tell the user."
@@ -106,12 +116,6 @@ APPROVAL_REQUIRED = Failure(
     "This call needs approval, and there is nobody to ask. It did not run.",
     "Tell the user that it has to be approved.",
 )
-APPROVAL_REFUSED = Failure(
-    "denied",
-    "approval_refused",
-    "The call was not approved. It did not run.",
-    "Do not send it again. Ask the user what they want instead.",
-)
 APPROVAL_SPENT = not_run(
     "its approval was already used or does not belong to it",
     "Do not send it again.",
@@ -123,6 +127,9 @@ CONTRACT_CHANGED = not_run(
 AFTER_A_TIMEOUT = not_run(
     "an earlier call in this reply timed out and may still take effect",
     "Find out what that call did before you send this one again.",
+)
+REPEATED_WRITE = not_run(
+    "the same call has just succeeded twice", "Do not send it again.", retryable=False
 )
 NOT_STARTED = not_run(
     "the application was interrupted before it started",

@@ -1,6 +1,7 @@
 """What a call runs within, and the one place where an `Outcome` is made."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -37,6 +38,12 @@ class Scope:
         self.successes = Successes(from_the_start=id is None and state is None)
         #: Told of each outcome as it is made, even one that an exception then overtakes.
         self.on_end: Callable[[Call, Outcome], None] | None = None
+        #: Told of each `ctx.progress`, on the handler's thread.
+        self.on_progress: (
+            Callable[[Call, float, float | None, str | None], None] | None
+        ) = None
+        #: For finding out how a call would fare. Nobody is shown its outcome.
+        self.is_rehearsal = False
 
     def new_call(
         self,
@@ -58,7 +65,10 @@ class Scope:
         """The contract's time limit starts now."""
         timeout = binding.contract.timeout_seconds
         deadline = timeout and monotonic() + timeout
-        return Context(self.context, call.tool, call.call_id, deadline, call.key)
+        on_progress = self.on_progress and partial(self.on_progress, call)
+        return Context(
+            self.context, call.tool, call.call_id, deadline, call.key, on_progress
+        )
 
     def success(
         self,
@@ -97,6 +107,8 @@ class Scope:
 
     def end(self, call: Call, outcome: Outcome) -> Outcome:
         """Show the outcome to statistics and observers."""
+        if self.is_rehearsal:
+            return outcome
         if self.on_end:
             self.on_end(call, outcome)
         self.toolbox.record(outcome)

@@ -4,7 +4,8 @@ from .anthropic import ANTHROPIC
 from .bedrock import BEDROCK
 from .gemini import GEMINI
 from .mcp import MCP
-from .openai import CHAT, RESPONSES
+from .openai_chat import CHAT
+from .openai_responses import RESPONSES
 from .provider import Provider
 
 PROVIDERS = {p.name: p for p in (ANTHROPIC, RESPONSES, CHAT, GEMINI, BEDROCK, MCP)}

@@ -1,8 +1,8 @@
 """Anthropic's Messages API."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
 
 from ..definitions.dialect import (
     COMMON_FORMATS,
@@ -15,12 +15,21 @@ from ..definitions.dialect import (
 )
 from ..definitions.writer import Definition
 from ..schema.keywords import Node
-from .provider import Answer, Api, Message, Provider, Reply, Request, Usage
-from .reading import wire_form
+from .history import CallRules
+from .provider import Answer, Api, Provider
+from .reading import object_or_text, wire_form
+from .reply import Ending, Message, Reply, Request, Usage, ending_of, endings
 
 _PROPERTY_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
-#: The API has no default, and the SDK refuses much larger values without streaming.
+#: The API has no default.
 _DEFAULT_MAX_TOKENS = 4096
+_ENDINGS = endings(
+    finished="tool_use end_turn stop_sequence",
+    cut_off="max_tokens model_context_window_exceeded",
+    refused="refusal",
+    paused="pause_turn compaction",
+    malformed="schema_enforcement_failed",
+)
 
 PLAIN = Dialect(EVERYTHING, _PROPERTY_NAME)
 STRICT = Dialect(
@@ -51,25 +60,46 @@ def _envelope(tool: Definition) -> Node:
 
 def _read_reply(reply: Any) -> Reply:
     message = wire_form(reply, "stop_reason")
-    blocks, stop = message.get("content") or [], message["stop_reason"]
-    usage = message.get("usage") or {}
+    stop, usage = message["stop_reason"], message.get("usage") or {}
+    # The API writes empty text blocks, and refuses them in a history.
+    blocks = [b for b in message.get("content") or () if b.get("text") != ""]
     calls = [
-        Request(block.get("id"), block.get("name"), block.get("input"))
-        for block in blocks
-        if block.get("type") == "tool_use"
+        Request(b.get("id"), b.get("name"), b.get("input"), bool(b.get("toolset_name")))
+        for b in blocks
+        if b.get("type") == "tool_use"
     ]
-    finished = ("tool_use",) if calls else ("end_turn", "stop_sequence", "pause_turn")
     inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    container = (message.get("container") or {}).get("id")
     return Reply(
         calls,
-        cut_off=stop not in finished,
+        ending_with(calls, stop, _ENDINGS),
         text="".join(b["text"] for b in blocks if b.get("type") == "text"),
         turn=[{"role": "assistant", "content": blocks}] if blocks else [],
         usage=Usage(
             sum(usage.get(k) or 0 for k in inputs), usage.get("output_tokens") or 0
         ),
-        paused=stop == "pause_turn",
+        carried={"container": container} if container else {},
     )
+
+
+def ending_with(calls: list[Request], stop: object, known: dict[str, Ending]) -> Ending:
+    """Bedrock has the same stop reasons. Gateways end a turn of calls with `end_turn`."""
+    if stop == "tool_use" and not calls:
+        return "malformed"
+    # A stop sequence can fall inside a call.
+    return "cut_off" if stop == "stop_sequence" and calls else ending_of(stop, known)
+
+
+def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
+    def rewritten(block: Node) -> Node:
+        call = next(calls)
+        return block | {"id": call.id, "name": call.name, "input": call.arguments}
+
+    (message,) = turn
+    blocks = [
+        rewritten(b) if b.get("type") == "tool_use" else b for b in message["content"]
+    ]
+    return [message | {"content": blocks}]
 
 
 def _write_answers(answers: Sequence[Answer]) -> list[Message]:
@@ -81,10 +111,84 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
     return [{"role": "user", "content": results}]
 
 
-def _send(client: Any, history: list[Any], tools: list[Node], options: Node) -> Any:
-    options = {"max_tokens": _DEFAULT_MAX_TOKENS, **options}
+class _Collector:
+    def __init__(self) -> None:
+        self._message: Node = {}
+        self._blocks: dict[int, Node] = {}
+        #: The pieces of text for each key of each block.
+        self._pieces: dict[tuple[int, str], list[str]] = {}
+
+    def add(self, event: Node) -> str:
+        match event:
+            case {"type": "message_start", "message": message}:
+                self._message = dict(message)
+            case {
+                "type": "content_block_start",
+                "index": index,
+                "content_block": block,
+            }:
+                self._blocks[index] = dict(block)
+                return str(block.get("text") or "")
+            case {"type": "content_block_delta", "index": index, "delta": delta}:
+                self._add_delta(index, delta)
+                return str(delta.get("text") or "")
+            case {"type": "message_delta", "delta": delta}:
+                usage = (self._message.get("usage") or {}) | _present(
+                    event.get("usage") or {}
+                )
+                self._message |= _present(delta) | {"usage": usage}
+        return ""
+
+    def _add_delta(self, index: int, delta: Node) -> None:
+        block = self._blocks[index]
+        for key, piece in delta.items():
+            if key == "citation":
+                block["citations"] = [*(block.get("citations") or ()), piece]
+            elif key != "type" and isinstance(piece, str):
+                self._pieces.setdefault((index, key), []).append(piece)
+
+    def reply(self) -> Node | None:
+        if not self._message.get("stop_reason"):
+            return None
+        for (index, key), pieces in self._pieces.items():
+            block, text = self._blocks[index], "".join(pieces)
+            if key != "partial_json":
+                block[key] = (block.get(key) or "") + text
+            elif text:
+                block["input"] = object_or_text(text)
+        return self._message | {"content": [*self._blocks.values()]}
+
+
+def _present(members: Node) -> Node:
+    return {key: value for key, value in members.items() if value is not None}
+
+
+def _send(
+    client: Any, history: list[Any], tools: list[Node], options: Node, stream: bool
+) -> Any:
+    options = {
+        "max_tokens": _DEFAULT_MAX_TOKENS,
+        **options,
+        **({"stream": True} if stream else {}),
+    }
     options["tools"] = [*tools, *(options.get("tools") or ())]
     return client.messages.create(messages=history, **options)
+
+
+def _unforced(options: Node) -> Node:
+    choice = options.get("tool_choice")
+    if not (isinstance(choice, dict) and choice.get("type") in ("any", "tool")):
+        return options
+    kept = {key: value for key, value in choice.items() if key != "name"}
+    return options | {"tool_choice": kept | {"type": "auto"}}
+
+
+def _remedy(error: Exception) -> Literal["stream"] | None:
+    """The SDK raises this, before it sends anything, if `max_tokens` may take long."""
+    is_too_long = isinstance(error, ValueError) and "Streaming is required" in str(
+        error
+    )
+    return "stream" if is_too_long else None
 
 
 ANTHROPIC = Provider(
@@ -94,5 +198,13 @@ ANTHROPIC = Provider(
     _read_reply,
     _write_answers,
     STRICT,
-    Api(lambda text: {"role": "user", "content": text}, _send),
+    Api(
+        lambda text: {"role": "user", "content": text},
+        _send,
+        _Collector,
+        lambda options: options.get("tools"),
+        _unforced,
+        CallRules(_with_calls, ids_are_unique_in_history=True),
+        _remedy,
+    ),
 )

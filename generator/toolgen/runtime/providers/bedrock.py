@@ -1,17 +1,26 @@
 """Amazon Bedrock's Converse API. Its strictest models are Anthropic's."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..definitions.writer import Definition
 from ..schema.keywords import Node
 from ..schema.phrases import phrase
 from . import anthropic
-from .provider import Answer, Api, Message, Provider, Reply, Request, Usage
-from .reading import wire_form
+from .history import CallRules
+from .provider import Answer, Api, Provider
+from .reading import object_or_text, wire_form
+from .reply import Message, Reply, Request, Usage, endings
 
 #: With any other key at the root of a plain schema, Nova may ignore the tool.
 _ROOT_KEYS = ("type", "properties", "required", "$defs")
+_ENDINGS = endings(
+    finished="tool_use end_turn stop_sequence",
+    cut_off="max_tokens model_context_window_exceeded content_filtered guardrail_intervened",
+    refused="refusal",
+    malformed="malformed_tool_use malformed_model_output",
+)
 
 
 def _envelope(tool: Definition) -> Node:
@@ -32,28 +41,49 @@ def _envelope(tool: Definition) -> Node:
     return {"toolSpec": specification | tool.strict_flag}
 
 
+def _call_in(block: Node) -> Node | None:
+    use = block.get("toolUse")
+    return use if use is not None and use.get("type") != "server_tool_use" else None
+
+
 def _read_reply(reply: Any) -> Reply:
     response = wire_form(reply, "stopReason")
     message = (response.get("output") or {}).get("message") or {}
-    blocks, usage = message.get("content") or [], response.get("usage") or {}
+    usage = response.get("usage") or {}
+    # The API writes blank text blocks, and refuses them in a history.
+    blocks = [b for b in message.get("content") or () if b.get("text", "-").strip()]
     calls = [
         Request(use.get("toolUseId"), use.get("name"), use.get("input"))
         for block in blocks
-        if (use := block.get("toolUse")) and use.get("type") != "server_tool_use"
+        if (use := _call_in(block)) is not None
     ]
-    # A call that was cut off may lack its input, without which it cannot be sent back.
-    echoed = [
-        {"toolUse": {"input": {}} | b["toolUse"]} if "toolUse" in b else b
-        for b in blocks
-    ]
+    texts = (
+        t for b in blocks for t in b.get("citationsContent", {}).get("content", [b])
+    )
     inputs = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
     return Reply(
         calls,
-        cut_off=response["stopReason"] not in ("tool_use", "end_turn", "stop_sequence"),
-        text="".join(block.get("text", "") for block in blocks),
-        turn=[message | {"content": echoed}] if blocks else [],
+        anthropic.ending_with(calls, response["stopReason"], _ENDINGS),
+        text="".join(block.get("text", "") for block in texts),
+        turn=[message | {"content": blocks}] if blocks else [],
         usage=Usage(sum(usage.get(k, 0) for k in inputs), usage.get("outputTokens", 0)),
     )
+
+
+def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
+    def rewritten(use: Node) -> Node:
+        call = next(calls)
+        return {
+            "toolUse": use
+            | {"toolUseId": call.id, "name": call.name, "input": call.arguments}
+        }
+
+    (message,) = turn
+    blocks = [
+        b if (use := _call_in(b)) is None else rewritten(use)
+        for b in message["content"]
+    ]
+    return [message | {"content": blocks}]
 
 
 def _write_answers(answers: Sequence[Answer]) -> list[Message]:
@@ -65,11 +95,94 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
     return [{"role": "user", "content": [{"toolResult": result} for result in results]}]
 
 
-def _send(client: Any, history: list[Any], tools: list[Node], options: Node) -> Any:
+class _Collector:
+    def __init__(self) -> None:
+        self._response: Node = {}
+        self._starts: dict[int, Node] = {}
+        self._deltas: dict[int, list[Node]] = {}
+
+    def add(self, event: Node) -> str:
+        match event:
+            case {"contentBlockStart": {"contentBlockIndex": index, "start": start}}:
+                self._starts[index] = start
+                self._deltas.setdefault(index, [])
+            case {"contentBlockDelta": {"contentBlockIndex": index, "delta": delta}}:
+                self._deltas.setdefault(index, []).append(delta)
+                return str(delta.get("text", ""))
+            case {"messageStop": summary} | {"metadata": summary}:
+                self._response |= summary
+        return ""
+
+    def reply(self) -> Node | None:
+        if "stopReason" not in self._response:
+            return None
+        blocks = [
+            _block(self._starts.get(i, {}), deltas)
+            for i, deltas in self._deltas.items()
+        ]
+        return self._response | {
+            "output": {"message": {"role": "assistant", "content": blocks}}
+        }
+
+
+def _block(start: Node, deltas: list[Node]) -> Node:
+    def pieces(key: str) -> list[Any]:
+        return [delta[key] for delta in deltas if key in delta]
+
+    if "toolUse" in start:
+        text = "".join(piece["input"] for piece in pieces("toolUse"))
+        return {
+            "toolUse": start["toolUse"]
+            | {"input": object_or_text(text) if text else {}}
+        }
+    if "toolResult" in start:  # of a tool that the server ran
+        content = [item for piece in pieces("toolResult") for item in piece]
+        return {"toolResult": start["toolResult"] | {"content": content}}
+    if thoughts := pieces("reasoningContent"):
+        if redacted := b"".join(
+            piece.get("redactedContent", b"") for piece in thoughts
+        ):
+            return {"reasoningContent": {"redactedContent": redacted}}
+        text, signature = (
+            "".join(p.get(k, "") for p in thoughts) for k in ("text", "signature")
+        )
+        signed = {"signature": signature} if signature else {}
+        return {"reasoningContent": {"reasoningText": {"text": text, **signed}}}
+    written = {"text": "".join(pieces("text"))}
+    if citations := pieces("citation"):
+        return {"citationsContent": {"content": [written], "citations": citations}}
+    return written
+
+
+def _send(
+    client: Any, history: list[Any], tools: list[Node], options: Node, stream: bool
+) -> Any:
     options = {"modelId" if key == "model" else key: v for key, v in options.items()}
     config = options.pop("toolConfig", {})
     config = {**config, "tools": [*tools, *(config.get("tools") or ())]}
-    return client.converse(messages=history, toolConfig=config, **options)
+    if "writer." in options.get("modelId", ""):
+        history = [*map(_without_statuses, history)]
+    send = client.converse_stream if stream else client.converse
+    return send(messages=history, toolConfig=config, **options)
+
+
+def _without_statuses(message: Message) -> Message:
+    """Writer's models refuse a result's `status`. Its text says the same."""
+    blocks = [
+        {"toolResult": _without(b["toolResult"], "status")} if "toolResult" in b else b
+        for b in message["content"]
+    ]
+    return message | {"content": blocks}
+
+
+def _unforced(options: Node) -> Node:
+    return options | {
+        "toolConfig": _without(options.get("toolConfig", {}), "toolChoice")
+    }
+
+
+def _without(members: Node, unwanted: str) -> Node:
+    return {key: value for key, value in members.items() if key != unwanted}
 
 
 BEDROCK = Provider(
@@ -79,5 +192,16 @@ BEDROCK = Provider(
     _read_reply,
     _write_answers,
     anthropic.STRICT,
-    Api(lambda text: {"role": "user", "content": [{"text": text}]}, _send),
+    Api(
+        lambda text: {"role": "user", "content": [{"text": text}]},
+        _send,
+        _Collector,
+        lambda options: options.get("toolConfig", {}).get("tools"),
+        _unforced,
+        CallRules(
+            _with_calls,
+            ids_are_unique_in_history=True,
+            not_in_a_name=re.compile(r"[^a-zA-Z0-9_-]"),
+        ),
+    ),
 )

@@ -1,14 +1,16 @@
 """Google's `generateContent`, with schemas in `parametersJsonSchema`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..definitions.dialect import COMMON_FORMATS, Dialect, keeping
 from ..definitions.writer import Definition
 from ..schema.keywords import Node
-from .provider import Answer, Api, Message, Provider, Reply, Request, Usage
-from .reading import wire_form
+from .history import CallRules
+from .provider import Answer, Api, Provider
+from .reading import A_CHUNK, plain, wire_form
+from .reply import Message, Reply, ReplyError, Request, Usage, ending_of, endings
 
 # `maxItems` is left out: a request fails once its values add up to about 960.
 PLAIN = Dialect(
@@ -20,6 +22,12 @@ PLAIN = Dialect(
     re.compile(r"[a-zA-Z_][a-zA-Z0-9_]{0,63}"),
     recursion_needs_exit=True,
 )
+_ENDINGS = endings(
+    finished="stop",
+    cut_off="max_tokens safety recitation language blocklist prohibited_content spii other "
+    "continuation unexpected_tool_call too_many_tool_calls missing_thought_signature",
+    malformed="malformed_function_call malformed_response",
+)
 
 
 def _envelope(tool: Definition) -> Node:
@@ -30,17 +38,37 @@ def _envelope(tool: Definition) -> Node:
     }
 
 
-def _get(held: Node, key: str) -> Any:
+def _key_in(held: Node, key: str) -> str:
     """The API reads and its SDK writes both `finishReason` and `finish_reason`."""
-    return held.get(key) or held.get(re.sub(r"[A-Z]", r"_\g<0>", key).lower())
+    return key if key in held else re.sub(r"[A-Z]", r"_\g<0>", key).lower()
+
+
+def _get(held: Node, key: str) -> Any:
+    return held.get(_key_in(held, key))
+
+
+def _first_candidate(response: Node) -> Node:
+    candidate: Node = (response.get("candidates") or [{}])[0]
+    return candidate
+
+
+def _parts(response: Node) -> list[Node]:
+    return (_first_candidate(response).get("content") or {}).get("parts") or []
+
+
+def _text(parts: list[Node]) -> str:
+    return "".join(part.get("text") or "" for part in parts if not part.get("thought"))
 
 
 def _read_reply(reply: Any) -> Reply:
     response = wire_form(reply, "candidates", "promptFeedback", "prompt_feedback")
-    candidate = (response.get("candidates") or [{}])[0]
-    content = candidate.get("content") or {}
-    usage = _get(response, "usageMetadata") or {}
-    parts = content.get("parts") or []
+    candidate, parts = _first_candidate(response), _parts(response)
+    reason, usage = (
+        _get(candidate, "finishReason"),
+        _get(response, "usageMetadata") or {},
+    )
+    if parts and not reason:
+        raise ReplyError(A_CHUNK)
     outputs = ("candidatesTokenCount", "thoughtsTokenCount")
     return Reply(
         [
@@ -48,16 +76,29 @@ def _read_reply(reply: Any) -> Reply:
             for part in parts
             if (call := _get(part, "functionCall"))
         ],
-        cut_off=_get(candidate, "finishReason") != "STOP",
-        text="".join(
-            part.get("text") or "" for part in parts if not part.get("thought")
-        ),
-        turn=[content] if parts else [],
+        (
+            ending_of(reason, _ENDINGS) if candidate else "cut_off"
+        ),  # the prompt was blocked
+        text=_text(parts),
+        turn=[candidate["content"]] if parts else [],
         usage=Usage(
             _get(usage, "promptTokenCount") or 0,
             sum(_get(usage, k) or 0 for k in outputs),
         ),
     )
+
+
+def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
+    def rewritten(part: Node) -> Node:
+        call, key = next(calls), _key_in(part, "functionCall")
+        written = {"id": call.id, "name": call.name, "args": call.arguments}
+        return part | {
+            key: part[key] | {k: v for k, v in written.items() if v is not None}
+        }
+
+    (content,) = turn
+    parts = [rewritten(p) if _get(p, "functionCall") else p for p in content["parts"]]
+    return [content | {"parts": parts}]
 
 
 def _write_answers(answers: Sequence[Answer]) -> list[Message]:
@@ -73,13 +114,76 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
     return [{"role": "user", "parts": [{"functionResponse": r} for r in responses]}]
 
 
-def _send(client: Any, history: list[Any], tools: list[Node], options: Node) -> Any:
-    config = options.get("config") or {}
-    config = {key: value for key, value in dict(config).items() if value is not None}
+class _Collector:
+    def __init__(self) -> None:
+        self._parts: list[Node] = []
+        self._reason: str | None = None
+        self._usage: Node | None = None
+
+    def add(self, event: Node) -> str:
+        for part in (parts := _parts(event)):
+            call = _get(part, "functionCall") or {}
+            if _get(call, "partialArgs") or _get(call, "willContinue"):
+                raise ReplyError(
+                    "Calls have to arrive whole. Leave `stream_function_call_arguments` off."
+                )
+            self._add_part(part)
+        is_blocked = _get(_get(event, "promptFeedback") or {}, "blockReason")
+        reason = (
+            "SAFETY" if is_blocked else _get(_first_candidate(event), "finishReason")
+        )
+        self._reason = reason or self._reason
+        self._usage = _get(event, "usageMetadata") or self._usage
+        return _text(parts)
+
+    def _add_part(self, part: Node) -> None:
+        """Only bare text is joined, since a signature has to stay on its own part."""
+        last = self._parts[-1] if self._parts else {}
+        is_bare = "text" in part and part.keys() <= {"text", "thought"}
+        if is_bare and last | {"text": ""} == part | {"text": ""} and "text" in last:
+            last["text"] += part["text"]
+        elif part["text"] if is_bare else part:
+            self._parts.append(dict(part))
+
+    def reply(self) -> Node | None:
+        content = {"role": "model", "parts": self._parts}
+        candidate = {"content": content, "finishReason": self._reason}
+        return (
+            {"candidates": [candidate], "usageMetadata": self._usage}
+            if self._reason
+            else None
+        )
+
+
+def _config(options: Node) -> Node:
+    """It may be the SDK's object, whose unset fields are None."""
+    return {k: v for k, v in dict(options.get("config") or {}).items() if v is not None}
+
+
+def _send(
+    client: Any, history: list[Any], tools: list[Node], options: Node, stream: bool
+) -> Any:
+    config = _config(options)
     config["tools"] = [{"functionDeclarations": tools}, *(config.get("tools") or ())]
-    return client.models.generate_content(
-        contents=history, **options | {"config": config}
+    send = (
+        client.models.generate_content_stream
+        if stream
+        else client.models.generate_content
     )
+    return send(contents=history, **options | {"config": config})
+
+
+def _unforced(options: Node) -> Node:
+    config = _config(options)
+    tool_config = plain(_get(config, "toolConfig") or {})
+    calling = plain(_get(tool_config, "functionCallingConfig") or {})
+    if str(plain(calling.get("mode"))).upper() != "ANY":
+        return options
+    # The names that may be called go too: no other mode takes them.
+    tool_config = tool_config | {
+        _key_in(tool_config, "functionCallingConfig"): {"mode": "AUTO"}
+    }
+    return options | {"config": config | {_key_in(config, "toolConfig"): tool_config}}
 
 
 GEMINI = Provider(
@@ -88,6 +192,13 @@ GEMINI = Provider(
     _envelope,
     _read_reply,
     _write_answers,
-    api=Api(lambda text: {"role": "user", "parts": [{"text": text}]}, _send),
-    max_tools=128,
+    api=Api(
+        lambda text: {"role": "user", "parts": [{"text": text}]},
+        _send,
+        _Collector,
+        lambda options: _config(options).get("tools"),
+        _unforced,
+        CallRules(_with_calls, id_is_optional=True),
+    ),
+    max_tools=512,
 )

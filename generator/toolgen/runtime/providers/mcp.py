@@ -6,8 +6,9 @@ from typing import Any
 from ..definitions.dialect import EVERYTHING, Dialect
 from ..definitions.writer import Definition
 from ..schema.keywords import Node
-from .provider import Answer, Message, Provider, Reply, Request
+from .provider import Answer, Provider
 from .reading import wire_form
+from .reply import Message, Reply, Request
 
 PLAIN = Dialect(EVERYTHING)
 
@@ -43,7 +44,7 @@ def _read_request(reply: Any) -> Reply:
     params = request.get("params") or request
     call_id = None if request.get("id") is None else str(request["id"])
     return Reply(
-        [Request(call_id, params.get("name"), params.get("arguments"))], cut_off=False
+        [Request(call_id, params.get("name"), params.get("arguments"))], "finished"
     )
 
 

@@ -3,40 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ..definitions.dialect import Dialect
 from ..definitions.writer import Definition, DefinitionWriter, within_budget
 from ..schema.keywords import Node
-
-Message: TypeAlias = dict[str, Any]
-
-
-class Request(NamedTuple):
-    """One call as it stands in a reply. Nothing about it has been checked."""
-
-    id: str | None
-    name: Any
-    arguments: Any
-
-
-class Usage(NamedTuple):
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-
-@dataclass(frozen=True)
-class Reply:
-    calls: list[Request]
-    #: The reply was cut off or filtered, so none of its calls may run.
-    cut_off: bool
-    text: str = ""
-    #: The model's turn, to go back into the history as it came.
-    turn: list[Message] = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
-    #: The provider paused a long turn and expects to be called again.
-    paused: bool = False
+from .history import CallRules
+from .reply import Message, Reply, Request
 
 
 class Answer(NamedTuple):
@@ -44,7 +18,17 @@ class Answer(NamedTuple):
     text: str
     is_error: bool
     #: Gives the output schema, and the result as JSON data. None without a schema.
-    structured: Callable[[], tuple[Node, Any] | None]
+    structured: Callable[[], tuple[Node, Any] | None] = lambda: None
+
+
+class Collector(Protocol):
+    """Joins the events of one stream. The SDKs' own would complete cut-off JSON."""
+
+    def add(self, event: Node) -> str:
+        """Returns the text that the event adds to the model's answer."""
+
+    def reply(self) -> Node | None:
+        """As it would have come without streaming. None if the stream broke off."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +36,21 @@ class Api:
     """How the agent loop drives the provider's official client."""
 
     user_message: Callable[[str], Message]
-    #: Takes the client, the history, the definitions and the user's options.
-    send: Callable[[Any, list[Any], list[Node], dict[str, Any]], Any]
+    #: Takes the client, the history, the definitions, the user's options, and whether to
+    #: stream.
+    send: Callable[[Any, list[Any], list[Node], Node, bool], Any]
+    collector: Callable[[], Collector]
+    #: The tools that the user's options add to the request.
+    added_tools: Callable[[Node], Any]
+    #: The user's options, without any demand that the model call a tool.
+    unforced: Callable[[Node], Node]
+    call_rules: CallRules
+    #: What cures an error that the client has raised, if anything does.
+    remedy: Callable[[Exception], Literal["stream", "ask_again"] | None] = (
+        lambda _: None
+    )
+    #: The options that limit a reply's tokens, if a server may not say that it hit them.
+    token_limits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

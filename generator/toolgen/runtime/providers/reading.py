@@ -5,7 +5,15 @@ import json
 from enum import Enum
 from typing import Any
 
-from ..core.jsontext import REPEATED_KEY, TOO_MANY_DIGITS, Unreadable
+from ..core.jsontext import REPEATED_KEY, TOO_MANY_DIGITS, Unreadable, UnreadableError
+from ..core.wording import bounded
+from ..validation.parsing import as_bytes, parse
+from .reply import ReplyError
+
+A_CHUNK = (
+    "This is one chunk of a stream, and a call in it may be unfinished. Pass the whole "
+    "reply, or let `stream_agent` read the stream."
+)
 
 
 def wire_form(reply: Any, *keys: str) -> dict[str, Any]:
@@ -13,13 +21,33 @@ def wire_form(reply: Any, *keys: str) -> dict[str, Any]:
     if isinstance(reply, str | bytes):
         # Not jiter: a flaw in one call must not make the others unreadable.
         reply = json.loads(reply, object_pairs_hook=_object, parse_int=_integer)
-    reply = _plain(reply)
-    if not isinstance(reply, dict) or not any(key in reply for key in keys):
-        raise ValueError(
-            f"Expected the provider's whole reply, which has {keys[0]!r}. Without it "
-            "a cut-off reply cannot be told from a finished one."
+    data = plain(reply)
+    body = data if isinstance(data, dict) else {}
+    if body.get("error") and not any(map(body.get, keys)):
+        raise ReplyError(error_in(body))
+    if not any(key in body for key in keys):
+        raise ReplyError(
+            f"Expected the provider's whole reply, which has {keys[0]!r}. Without it a "
+            "cut-off reply cannot be told from a finished one. To read a stream, use "
+            "`stream_agent`."
         )
-    return reply
+    return body
+
+
+def error_in(body: dict[str, Any]) -> str | None:
+    if not (error := body.get("error")):
+        return None
+    message = error.get("message") or error if isinstance(error, dict) else error
+    return f"The provider answered with an error: {bounded(message, 2000)}"
+
+
+def object_or_text(text: str) -> Any:
+    """Streamed arguments. Text that is no JSON object stays text, and is rejected as that."""
+    try:
+        parsed = parse(as_bytes(text))
+    except UnreadableError:
+        return text
+    return parsed if isinstance(parsed, dict) else text
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -38,10 +66,10 @@ def _integer(digits: str) -> object:
         return Unreadable("too_large", TOO_MANY_DIGITS)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Not `model_dump`, which turns a NaN in the arguments into null."""
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if isinstance(value, Enum):
@@ -50,7 +78,7 @@ def _plain(value: Any) -> Any:
         return value
     fields, local = type(value).model_fields, getattr(value, "__api_exclude__", ())
     return {
-        (name in fields and fields[name].alias) or name: _plain(member)
+        (name in fields and fields[name].alias) or name: plain(member)
         for name, member in value
         if (name in value.model_fields_set or name not in fields) and name not in local
     }

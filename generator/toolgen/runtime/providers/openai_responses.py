@@ -1,0 +1,142 @@
+"""OpenAI's Responses API."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..schema.keywords import Node
+from . import openai
+from .history import CallRules
+from .provider import Answer, Api, Provider
+from .reading import error_in, plain, wire_form
+from .reply import Message, Reply, ReplyError, Request, Usage, ending_of, endings
+
+_ENDINGS = endings(
+    finished="completed none", cut_off="incomplete failed cancelled in_progress queued"
+)
+#: The items, other than calls to functions, that wait for the application's answer.
+_FOR_THE_APPLICATION = (
+    "custom_tool_call",
+    "mcp_approval_request",
+    "computer_call",
+    "apply_patch_call",
+    "local_shell_call",
+    "shell_call",
+)
+
+
+def _read_reply(reply: Any) -> Reply:
+    response = wire_form(reply, "output")
+    items, usage = response["output"] or [], response.get("usage") or {}
+    functions = (item for item in items if item.get("type") == "function_call")
+    ends = {ending_of(part.get("status"), _ENDINGS) for part in (response, *functions)}
+    messages = [item for item in items if item.get("type") == "message"]
+    return Reply(
+        [*_calls(items)],
+        "finished" if ends == {"finished"} else "cut_off",
+        text="".join(
+            part.get("text") or part.get("refusal") or ""
+            for message in messages
+            for part in message.get("content") or ()
+        ),
+        turn=items,
+        usage=Usage(usage.get("input_tokens") or 0, usage.get("output_tokens") or 0),
+        error=error_in(response),
+    )
+
+
+def _calls(items: list[Node]) -> Iterator[Request]:
+    ran_on_the_server = {
+        i.get("call_id") for i in items if i.get("type") == "shell_call_output"
+    }
+    for item in items:
+        kind, id, name = item.get("type"), item.get("call_id"), item.get("name")
+        if kind == "function_call":
+            # Our tools are in no namespace, but one that was loaded late is in its own.
+            is_foreign = item.get("namespace") not in (None, "", name)
+            yield Request(id, name, item.get("arguments"), is_foreign)
+        elif kind in _FOR_THE_APPLICATION and id not in ran_on_the_server:
+            arguments = item.get("input", item.get("arguments", item))
+            yield Request(id or item.get("id"), name or kind, arguments, True, kind)
+
+
+def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
+    def rewritten(item: Node) -> Node:
+        call = next(calls)
+        return item | {
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": call.arguments,
+        }
+
+    return [rewritten(i) if i.get("type") == "function_call" else i for i in turn]
+
+
+def _write_answers(answers: Sequence[Answer]) -> list[Message]:
+    return [
+        {
+            "type": f"{a.call.kind or 'function_call'}_output",
+            "call_id": a.call.id,
+            "output": a.text,
+        }
+        for a in answers
+    ]
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self._response: Node | None = None
+        self._items: list[Node] = []
+
+    def add(self, event: Node) -> str:
+        match event.get("type"):
+            case "response.output_text.delta" | "response.refusal.delta":
+                return str(event["delta"])
+            case "response.output_item.done":
+                self._items.append(event["item"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                self._response = event["response"]
+            case "error":
+                raise ReplyError(error_in({"error": event.get("error") or event}))
+        return ""
+
+    def reply(self) -> Node | None:
+        # Not every server repeats the items in its last event.
+        response = self._response
+        return response and response | {"output": response.get("output") or self._items}
+
+
+def _send(
+    client: Any, history: list[Any], tools: list[Node], options: Node, stream: bool
+) -> Any:
+    options = options | {"tools": [*tools, *openai.added_tools(options)]}
+    if options.get("conversation"):
+        # The server has all up to its own last item, and refuses to be sent that again.
+        stored = (n for n, item in enumerate(history, 1) if plain(item).get("id"))
+        history = history[max(stored, default=0) :]
+    return client.responses.create(
+        input=history, **options | ({"stream": True} if stream else {})
+    )
+
+
+RESPONSES = Provider(
+    "openai-responses",
+    openai.PLAIN,
+    # Left out, `strict` would mean "strict if possible" here.
+    lambda tool: {
+        "type": "function",
+        **openai.function(tool),
+        "strict": bool(tool.strict),
+    },
+    _read_reply,
+    _write_answers,
+    openai.STRICT,
+    Api(
+        openai.user_message,
+        _send,
+        _Collector,
+        openai.added_tools,
+        openai.unforced,
+        CallRules(_with_calls, arguments_are_text=True),
+    ),
+    openai.MAX_TOOLS,
+)
