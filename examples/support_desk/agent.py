@@ -1,6 +1,7 @@
 """Run the support desk as an agent, against a scripted model or a real one."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -21,6 +22,10 @@ CLIENTS: dict[str, Callable[[], Any]] = {
     "openai-chat": lambda: import_module("openai").OpenAI(),
     "gemini": lambda: import_module("google.genai").Client(),
     "bedrock": lambda: import_module("boto3").client("bedrock-runtime"),
+    "ollama": lambda: import_module("openai").OpenAI(
+        base_url=os.environ.get("OLLAMA_BASE_URL", "http://127.0.0.1:11434/v1"),
+        api_key="unused",
+    ),
 }
 
 

@@ -16,6 +16,7 @@ PROVIDER_NAMES = (
     "openai-chat",
     "gemini",
     "bedrock",
+    "ollama",
     "mcp",
 )
 INTEGRATION_NAMES = ("mcp", "pydantic-ai", "openai-agents", "langchain", "fastmcp")

@@ -48,6 +48,7 @@ def test_pydantic_ai_resumes_from_stored_messages_alone(new_desk):
     ("system", "provider", "key"),
     [
         ("anthropic", "anthropic", "input_schema"),
+        ("ollama", "ollama", "parameters"),
         ("other", "gemini", "parametersJsonSchema"),
     ],
 )
@@ -58,7 +59,8 @@ def test_pydantic_ai_is_given_the_schema_for_its_model(echo, system, provider, k
     asyncio.run(agent.run("Help.", model=model))
 
     (tool,) = model.last_model_request_parameters.function_tools
-    assert tool.parameters_json_schema == echo.box.definitions(provider)[0][key]
+    (definition,) = echo.box.definitions(provider)
+    assert tool.parameters_json_schema == definition.get("function", definition)[key]
 
 
 @pytest.mark.parametrize("strict", [False, True])

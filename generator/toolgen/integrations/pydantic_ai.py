@@ -19,7 +19,12 @@ with importing_for("pydantic-ai"):
     from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 
 #: By the model's `system`. Any other may pass a request on to any provider.
-_DIALECTS = {"anthropic": "anthropic", "openai": "openai-chat", "bedrock": "bedrock"}
+_DIALECTS = {
+    "anthropic": "anthropic",
+    "openai": "openai-chat",
+    "bedrock": "bedrock",
+    "ollama": "ollama",
+}
 #: Hooks and wrappers expect a dict, so text that is no JSON object travels in one.
 _UNREAD = "toolgen_unread_text"
 

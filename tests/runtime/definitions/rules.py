@@ -95,6 +95,11 @@ def check_definition(provider, definition):
         assert provider != "gemini" or node.keys().isdisjoint(
             {"const", "maxItems", "title", "examples"}
         )
+    if provider == "ollama":
+        assert "strict" not in inner
+        assert schema.keys() <= {"type", "properties", "required"}
+        for node, _ in nodes(schema):
+            assert node.keys() <= SHAPE - {"additionalProperties"}
     if inner.get("strict"):
         _check_strict(
             "openai" if provider.startswith("openai") else "anthropic", schema
@@ -152,7 +157,11 @@ def _envelope(provider):
     from openai.types.responses import FunctionToolParam
     from pydantic import TypeAdapter
 
-    types = {"anthropic": ToolParam, "openai-chat": ChatCompletionFunctionToolParam}
+    types = {
+        "anthropic": ToolParam,
+        "openai-chat": ChatCompletionFunctionToolParam,
+        "ollama": ChatCompletionFunctionToolParam,
+    }
     return TypeAdapter(types.get(provider, FunctionToolParam))
 
 

@@ -45,6 +45,8 @@ class Dialect:
     #: Recursion has to pass through an optional property or an array that may be empty.
     recursion_needs_exit: bool = False
     enums_ignore_case: bool = False
+    #: After the lowering, maps, tuples and references become words too.
+    shape_only: bool = False
     limits: Limits | None = None
     budget: Cost | None = None
 

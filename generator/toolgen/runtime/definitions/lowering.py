@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.jsontext import compact, fresh_copy
 from ..core.wording import name, unique
-from ..schema.keywords import DEFS, Node, keys_named, walk
+from ..schema.keywords import DEFS, NOTHING, Node, keys_named, walk
 from ..schema.phrases import phrase
 from .dialect import Cost, Dialect
 from .outline import Outline, Outliner
@@ -282,6 +282,8 @@ class _Lowering:
 
 def _rule_in_words(rule: Node) -> str:
     """A condition or a union that no dialect takes where it stands."""
+    if rule == NOTHING:
+        return "no value is allowed"
     keyword, held = next(iter(rule.items()))
     if keyword in ("anyOf", "oneOf") and all(
         isinstance(branch, dict) and branch.keys() == {"required"} for branch in held

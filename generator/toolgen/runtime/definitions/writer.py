@@ -12,6 +12,7 @@ from .description import describe
 from .dialect import EVERYTHING, Cost, Dialect, Dialects
 from .lowering import InexpressibleError, Lowered, lower, safe_names
 from .outline import Outliner
+from .reduction import reduce_to_shape
 from .translation import Translator, with_provider_names
 
 
@@ -92,8 +93,11 @@ class DefinitionWriter:
         text = with_provider_names(self._description, lowered.renamed)
         if lowered.preface and lowered.preface.strip() not in text:
             text += f"\n\nArguments: {lowered.preface}"
+        schema = lowered.schema
+        if dialect.shape_only:
+            text, schema = reduce_to_shape(text, schema)
         return Definition(
-            self.contract, text, lowered.schema, strict, lambda: self.output_schema
+            self.contract, text, schema, strict, lambda: self.output_schema
         )
 
 

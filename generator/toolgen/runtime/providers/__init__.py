@@ -4,11 +4,14 @@ from .anthropic import ANTHROPIC
 from .bedrock import BEDROCK
 from .gemini import GEMINI
 from .mcp import MCP
+from .ollama import OLLAMA
 from .openai_chat import CHAT
 from .openai_responses import RESPONSES
 from .provider import Provider
 
-PROVIDERS = {p.name: p for p in (ANTHROPIC, RESPONSES, CHAT, GEMINI, BEDROCK, MCP)}
+PROVIDERS = {
+    p.name: p for p in (ANTHROPIC, RESPONSES, CHAT, GEMINI, BEDROCK, OLLAMA, MCP)
+}
 
 
 def provider_named(name: str) -> Provider:

@@ -161,6 +161,17 @@ def _remedy(error: Exception) -> Literal["ask_again"] | None:
     return "ask_again" if getattr(error, "code", None) == "tool_use_failed" else None
 
 
+CHAT_API = Api(
+    openai.user_message,
+    _send,
+    _Collector,
+    openai.added_tools,
+    openai.unforced,
+    CallRules(_with_calls, arguments_are_text=True),
+    _remedy,
+    # vLLM has ended cut-off replies with `tool_calls`.
+    token_limits=("max_tokens", "max_completion_tokens"),
+)
 CHAT = Provider(
     "openai-chat",
     openai.PLAIN,
@@ -171,16 +182,6 @@ CHAT = Provider(
     _read_reply,
     _write_answers,
     openai.STRICT,
-    Api(
-        openai.user_message,
-        _send,
-        _Collector,
-        openai.added_tools,
-        openai.unforced,
-        CallRules(_with_calls, arguments_are_text=True),
-        _remedy,
-        # vLLM has ended cut-off replies with `tool_calls`.
-        token_limits=("max_tokens", "max_completion_tokens"),
-    ),
+    CHAT_API,
     openai.MAX_TOOLS,
 )
