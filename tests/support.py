@@ -6,8 +6,11 @@ import itertools
 import json
 import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -124,3 +127,35 @@ def build_desk(root):
     return SimpleNamespace(
         root=root, package=sys.modules["generated"], Desk=module.Desk
     )
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@contextlib.contextmanager
+def running_server(command, log, is_ready, *, timeout, **options):
+    """Waits until `is_ready` likes the output, and afterwards ends the whole process group."""
+    with log.open("w") as output:
+        server = subprocess.Popen(
+            [*map(str, command)],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            **options,
+        )
+    try:
+        give_up = time.monotonic() + timeout
+        while not is_ready(log.read_text()):
+            assert server.poll() is None and time.monotonic() < give_up, log.read_text()
+            time.sleep(0.1)
+        yield
+    finally:
+        with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            os.killpg(server.pid, signal.SIGTERM)
+            server.wait(30)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
