@@ -24,9 +24,8 @@ def run_agent(
     An exception gains the attributes `messages`, `outcomes` and `usage`. Passing its
     `messages` as the prompt goes on with the run without repeating a call.
     """
-    return complete(
-        _drain(Run(blocking, False, chat, provider, client, prompt, **options))
-    )
+    run = Run(blocking, False, chat, provider, client, prompt, **options)
+    return complete(_drain(run))
 
 
 async def arun_agent(
@@ -37,9 +36,8 @@ async def arun_agent(
     **options: Any,
 ) -> AgentResult:
     """Like `run_agent`. A client that blocks, such as boto3's, runs in a thread."""
-    return await _drain(
-        Run(nonblocking, False, chat, provider, client, prompt, **options)
-    )
+    run = Run(nonblocking, False, chat, provider, client, prompt, **options)
+    return await _drain(run)
 
 
 def stream_agent(
@@ -50,9 +48,8 @@ def stream_agent(
     **options: Any,
 ) -> Generator[Event, None, None]:
     """Like `run_agent`, as events. Handlers run in a worker thread, so progress is live."""
-    return _one_by_one(
-        Run(blocking, True, chat, provider, client, prompt, **options).events()
-    )
+    run = Run(blocking, True, chat, provider, client, prompt, **options)
+    return _one_by_one(run.events())
 
 
 def astream_agent(

@@ -3,7 +3,9 @@
 from msgspec import Struct
 
 from ..calls import endings
+from ..calls.slots import Slot
 from ..calls.step import Step
+from ..providers.reply import Reply
 from .events import StopReason
 
 #: A run ends when the same thing happens on this many steps.
@@ -17,29 +19,38 @@ class Repeats(Struct):
     failures: dict[str, int] = {}
     #: On how many steps in a row, up to the last, each write has succeeded.
     writes: dict[str, int] = {}
+    #: How many replies in a row, up to the last, were malformed.
+    malformed: int = 0
+
+    def note_reply(self, reply: Reply) -> StopReason | None:
+        self.malformed = self.malformed + 1 if reply.ending == "malformed" else 0
+        return "repeated_failure" if self.malformed >= MAX_REPEATS else None
 
     def bar(self, step: Step) -> None:
         """Keep a write from running on a third step in a row."""
-        for slot in step.slots:
-            if self.writes.get(slot.signature, 0) >= MAX_REPEATS - 1:
-                slot.failure = slot.failure or endings.REPEATED_WRITE
+        for slot in filter(self._is_barred, _our_calls(step)):
+            slot.failure = slot.failure or endings.REPEATED_WRITE
 
-    def note(self, step: Step) -> StopReason | None:
+    def note_step(self, step: Step) -> StopReason | None:
         """Of a step whose calls have all ended. Says why the run has to stop, if it does."""
-        ours = [s for s in step.slots if s.twin is None and not s.request.is_foreign]
-        is_barred = any(
-            self.writes.get(s.signature, 0) >= MAX_REPEATS - 1 for s in ours
-        )
+        ours = _our_calls(step)
+        if any(map(self._is_barred, ours)):
+            return "repeated_call"
         self.writes = {
             slot.signature: self.writes.get(slot.signature, 0) + 1
             for slot in ours
-            if not (slot.code or step.only_reads(slot))
+            if slot.has_succeeded and not step.only_reads(slot)
         }
-        for signature, code in {slot.signature: slot.code for slot in ours}.items():
-            self.failures[signature] = (
-                self.failures.get(signature, 0) + 1 if code else 0
-            )
-        if is_barred:
-            return "repeated_call"
-        keeps_failing = any(self.failures[s.signature] >= MAX_REPEATS for s in ours)
-        return "repeated_failure" if keeps_failing else None
+        for signature, slot in {slot.signature: slot for slot in ours}.items():
+            before = self.failures.pop(signature, 0)
+            if not slot.has_succeeded:
+                self.failures[signature] = before + 1
+        counts = (self.failures.get(slot.signature, 0) for slot in ours)
+        return "repeated_failure" if max(counts, default=0) >= MAX_REPEATS else None
+
+    def _is_barred(self, slot: Slot) -> bool:
+        return self.writes.get(slot.signature, 0) >= MAX_REPEATS - 1
+
+
+def _our_calls(step: Step) -> list[Slot]:
+    return [s for s in step.slots if s.twin is None and not s.request.is_foreign]

@@ -1,6 +1,5 @@
 """The one agent loop, as a generator of events: ask, run the calls, append, repeat."""
 
-from collections import Counter
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from typing import Any, Literal
@@ -8,7 +7,6 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ..calls.conversation import Conversation
-from ..calls.keys import derived_key, made_at, new_key
 from ..calls.running import Invoke
 from ..calls.step import Decision, Step
 from ..calls.stored import PausedStep, StoredState, dump, load
@@ -24,8 +22,9 @@ from .events import (
     StopReason,
     TextEvent,
 )
+from .later_keys import LaterKeys
 from .progress import progress_of
-from .repeats import MAX_REPEATS, Repeats
+from .repeats import Repeats
 from .requests import Model
 
 
@@ -36,8 +35,7 @@ class _PausedRun(Struct):
     #: The history before the paused step.
     messages: list[Any]
     step: PausedStep
-    #: What the keys of later writes are derived from.
-    key: str
+    keys: LaterKeys
     carried: dict[str, Any]
     is_forced: bool
     repeats: Repeats
@@ -67,140 +65,121 @@ class Run:
             raise ValueError(
                 "To stream, use `stream_agent` or `astream_agent`, not `stream=True`."
             )
-        if isinstance(prompt, Mapping):
-            raise TypeError(
-                "The prompt is text or a list of messages, not one message."
-            )
-        if (prompt is None) == (resume is None):
-            raise TypeError(
-                "Give either a prompt, or the `state` of a paused run as `resume`."
-            )
-        if resume is None and (decisions or results):
-            raise TypeError("`decisions` and `results` go with `resume`.")
         self._invoke, self._is_streamed, self._chat = invoke, is_streamed, chat
         self._max_steps, self._pause = max_steps, pause
         self._provider = provider_named(provider)
         self._model = Model(self._provider, client, options, invoke)
         self._tools = chat.toolbox.definitions(provider, strict=strict)
-        self._writes: Counter[str] = Counter()
-        self._resumed = None if resume is None else load(resume, _PausedRun)
-        self._first_step: Step | None = None
-        if self._resumed:
-            self._continue(self._resumed).take(decisions or {}, results or {})
+        self._repeats = Repeats()
+        #: None until the run has paused, since only then can it be delivered twice.
+        self._keys: LaterKeys | None = None
+        #: The step under way.
+        self._step: Step | None = None
+        self._stop_reason: StopReason | None = None
+        if prompt is None and resume is not None:
+            self._resume(load(resume, _PausedRun), decisions or {}, results or {})
+        elif prompt is None or resume is not None:
+            raise TypeError(
+                "Give either a prompt, or the `state` of a paused run as `resume`."
+            )
+        elif decisions or results:
+            raise TypeError("`decisions` and `results` go with `resume`.")
         else:
-            self._begin(prompt or [])
+            self._begin(prompt)
 
     def _begin(self, prompt: str | Sequence[Any]) -> None:
-        history = (
-            [self._model.api.user_message(prompt)]
-            if isinstance(prompt, str)
-            else [*prompt]
-        )
-        self.result = AgentResult(history)
-        self._carried: dict[str, Any] = {}
-        self._repeats, self._is_forced = Repeats(), True
-        if history and is_an_answer(history[-1]):  # a run that goes on after an error
-            self._stop_forcing()
+        if isinstance(prompt, Mapping):
+            raise TypeError(
+                "The prompt is text or a list of messages, not one message."
+            )
+        if isinstance(prompt, str):
+            prompt = [self._model.api.user_message(prompt)]
+        self.result = AgentResult([*prompt])
+        if prompt and is_an_answer(prompt[-1]):  # a run that goes on after an error
+            self._model.stop_forcing()
 
-    def _continue(self, paused: _PausedRun) -> Step:
+    def _resume(
+        self,
+        paused: _PausedRun,
+        decisions: Mapping[str, Decision],
+        results: Mapping[str, Any],
+    ) -> None:
         if paused.step.provider != self._provider.name:
             raise ValueError(
                 f"This run was paused with the provider {paused.step.provider!r}."
             )
         self.result = AgentResult(paused.messages)
-        self._carried, self._repeats, self._is_forced = (
-            paused.carried,
-            paused.repeats,
-            True,
-        )
+        self._keys, self._repeats = paused.keys, paused.repeats
         self._model.carry(paused.carried)
         if not paused.is_forced:
-            self._stop_forcing()
-        self._first_step = Step.restored(self._chat, paused.step)
-        return self._first_step
+            self._model.stop_forcing()
+        self._step = Step.restored(self._chat, paused.step)
+        self._step.take(decisions, results)
 
     async def events(self) -> AsyncGenerator[Event, None]:
         """An exception gains `messages`, `outcomes` and `usage`, from which a run can go on."""
-        result, step, reply = self.result, self._first_step, None
-        stop_reason: StopReason | None = None
-        malformed = 0
+        result = self.result
         try:
-            while not stop_reason and (step or result.steps < self._max_steps):
-                if step is None:
-                    asking = self._model.ask(
-                        result.messages, self._tools, stream=self._is_streamed
-                    )
-                    async with aclosing(asking):
-                        async for item in asking:
-                            if isinstance(item, Reply):
-                                reply = item
-                            else:
-                                yield TextEvent(item)
-                    assert reply
-                    self._count(reply)
-                    malformed = malformed + 1 if reply.ending == "malformed" else 0
-                    if malformed:
-                        stop_reason = (
-                            "repeated_failure" if malformed >= MAX_REPEATS else None
-                        )
-                        continue
-                    step = self._step_for(reply)
-                async with aclosing(self._run(step)) as events:
-                    async for event in events:
+            while not self._stop_reason:
+                phase = self._answer(self._step) if self._step else self._ask()
+                async with aclosing(phase):
+                    async for event in phase:
                         yield event
-                stop_reason, step = self._after(step, reply), None
         except BaseException as error:
             vars(error).update(
                 messages=result.messages, outcomes=result.outcomes, usage=result.usage
             )
             raise
-        result.stop_reason = stop_reason or "max_steps"
+        result.stop_reason = self._stop_reason
         yield EndEvent(result)
 
-    def _count(self, reply: Reply) -> None:
+    async def _ask(self) -> AsyncGenerator[Event, None]:
+        """Make one request, whose reply becomes the next step."""
+        if self.result.steps >= self._max_steps:
+            self._stop_reason = "max_steps"
+            return
+        history = self.result.messages
+        asking = self._model.ask(history, self._tools, stream=self._is_streamed)
+        async with aclosing(asking):
+            async for item in asking:
+                if isinstance(item, Reply):
+                    self._receive(item)
+                else:
+                    yield TextEvent(item)
+
+    def _receive(self, reply: Reply) -> None:
         result = self.result
         result.steps += 1
         result.reply, result.answer = self._model.raw, reply.text
         result.usage = Usage(*map(sum, zip(result.usage, reply.usage, strict=True)))
-        self._carried |= reply.carried
-        self._model.carry(reply.carried)
-
-    def _step_for(self, reply: Reply) -> Step:
+        self._stop_reason = self._repeats.note_reply(reply)
+        if reply.ending == "malformed":
+            return  # it is dropped, so the same request is made again
         # A turn that the server keeps is never sent back, and its ids have to stay.
-        history = (
-            None if self._model.options.get("conversation") else self.result.messages
-        )
-        step = Step.of_reply(
+        is_kept = self._model.options.get("conversation")
+        self._step = Step.of_reply(
             self._chat,
             self._provider,
             reply,
-            history,
+            None if is_kept else result.messages,
             pause=self._pause,
             foreign=self._model.foreign,
         )
-        self._repeats.bar(step)
-        if self._resumed:
-            # Each delivery of a state asks the model again, which may then make the same write.
-            key = self._resumed.key
-            for slot in step.slots:
-                self._writes[slot.signature] += 1
-                nth = self._writes[slot.signature]
-                step.rekey(slot, derived_key(made_at(key), key, slot.signature, nth))
-        return step
+        self._repeats.bar(self._step)
+        if self._keys:
+            self._keys.assign(self._step)
 
-    async def _run(self, step: Step) -> AsyncGenerator[Event, None]:
+    async def _answer(self, step: Step) -> AsyncGenerator[Event, None]:
+        """Run the calls of the step, and append it to the history."""
         try:
             for group in step.groups(self._invoke):
-                for slot in group:
-                    yield CallEvent(
-                        slot.call.tool, slot.call.arguments, slot.call.call_id
-                    )
+                for call in (slot.call for slot in group):
+                    yield CallEvent(call.tool, call.arguments, call.call_id)
                 work = step.run_group(self._invoke, group)
                 if self._is_streamed:
-                    async with aclosing(
-                        progress_of(work, step.scope, self._invoke)
-                    ) as events:
-                        async for event in events:
+                    progress = progress_of(work, step.scope, self._invoke)
+                    async with aclosing(progress):
+                        async for event in progress:
                             yield event
                 else:
                     await work
@@ -214,41 +193,33 @@ class Run:
             # Also when interrupted, or a run that goes on would repeat the finished calls.
             self.result.outcomes += step.outcomes
             self.result.messages += step.messages
+        if any(slot.has_succeeded for slot in step.slots):
+            self._model.stop_forcing()
+        if self._keys:
+            self._keys.take_back(step)
+        self._step, self._stop_reason = None, self._reason_to_stop(step)
 
-    def _after(self, step: Step, reply: Reply | None) -> StopReason | None:
-        """Why the run stops here, if it does."""
-        if any(slot.text is not None and not slot.code for slot in step.slots):
-            self._stop_forcing()
+    def _reason_to_stop(self, step: Step) -> StopReason | None:
         if step.pending or step.foreign_calls:
-            return self._pause_at(step)
-        if reply and reply.ending == "refused":
+            self._keep(step)
+            return "needs_approval" if step.pending else "foreign_call"
+        if step.ending == "refused":
             return "cut_off"
-        if reply and not reply.calls and reply.ending != "paused":
-            return "done" if reply.ending == "finished" else "cut_off"
-        return self._repeats.note(step)
+        if step.slots or step.ending == "paused":
+            return self._repeats.note_step(step)
+        return "done" if step.ending == "finished" else "cut_off"
 
-    def _stop_forcing(self) -> None:
-        """A demand for a call binds every request that carries it, so the model could never end."""
-        if self._is_forced:
-            self._model.options, self._is_forced = (
-                self._model.api.unforced(self._model.options),
-                False,
-            )
-
-    def _pause_at(self, step: Step) -> StopReason:
+    def _keep(self, step: Step) -> None:
+        """Put all that it takes to resume into the result."""
         result = self.result
-        key = (
-            self._resumed.key
-            if self._resumed and step is self._first_step
-            else new_key()
-        )
-        before = result.messages[: -len(step.messages)]
+        result.pending, result.foreign_calls = step.pending, step.foreign_calls
         paused = _PausedRun(
-            1, before, step.stored(), key, self._carried, self._is_forced, self._repeats
+            version=1,
+            messages=result.messages[: -len(step.messages)],
+            step=step.stored(),
+            keys=self._keys or LaterKeys(),
+            carried=self._model.carried,
+            is_forced=self._model.is_forced,
+            repeats=self._repeats,
         )
-        result.pending, result.foreign_calls, result.state = (
-            step.pending,
-            step.foreign_calls,
-            dump(paused),
-        )
-        return "needs_approval" if result.pending else "foreign_call"
+        result.state = dump(paused)

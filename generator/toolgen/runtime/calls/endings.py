@@ -128,6 +128,10 @@ AFTER_A_TIMEOUT = not_run(
     "an earlier call in this reply timed out and may still take effect",
     "Find out what that call did before you send this one again.",
 )
+AFTER_A_REPEAT = not_run(
+    "an earlier call in this reply was started before and may still take effect",
+    AFTER_A_TIMEOUT.hint,
+)
 REPEATED_WRITE = not_run(
     "the same call has just succeeded twice", "Do not send it again.", retryable=False
 )

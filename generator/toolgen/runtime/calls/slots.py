@@ -1,9 +1,11 @@
 """The place of each call in a step, and how far the call has come."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
+
+from msgspec import structs
 
 from ..core.jsontext import UnreadableError, encode
 from ..providers.provider import Provider
@@ -18,6 +20,9 @@ from .pending import Pending
 from .scope import Scope
 from .stored import StoredCall
 
+#: A call that ends in one of these ways has left no record in the store.
+_UNCLAIMED = ("store_unavailable", "approval_required", "approval_failed")
+
 
 @dataclass(eq=False, slots=True)
 class Slot:
@@ -31,11 +36,9 @@ class Slot:
     twin: int | None = None
     #: Why it will not run, if that is known beforehand.
     failure: Failure | None = None
-    #: Its key has been made to travel in a paused step.
-    is_durable: bool = False
     asked: Pending | None = None
     decision: bool | str | None = None
-    #: What the model is told. The application may also give a whole item of the history.
+    #: What the model is told. For a call that takes no text, a whole item of the history.
     text: str | dict[str, Any] | None = None
     code: str | None = None
     #: None for a call that ended before its step was stored.
@@ -45,18 +48,45 @@ class Slot:
     def is_open(self) -> bool:
         return self.text is None and self.twin is None
 
+    @property
+    def has_succeeded(self) -> bool:
+        return self.text is not None and not self.code
+
+    @property
+    def is_durable(self) -> bool:
+        """Whether it has a key that can travel in a paused step."""
+        return self.call.on_repeat is not None
+
+    @property
+    def was_started_before(self) -> bool:
+        """By another delivery, which has left no answer so far."""
+        return self.code == "not_run" and endings.MAY_HAVE_HAPPENED in str(self.text)
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether it did not run here, though it may in another delivery."""
+        is_held_back = self.failure in (endings.AFTER_A_TIMEOUT, endings.AFTER_A_REPEAT)
+        return is_held_back or self.was_started_before or self.code in _UNCLAIMED
+
     def end(self, outcome: Outcome) -> None:
         self.outcome, self.text, self.code = outcome, outcome.text, outcome.code
 
     def stored(self) -> StoredCall:
-        request, call = self.request, self.call
-        arguments = (
-            call.arguments if self.is_open and is_storable(call.arguments) else None
-        )
+        call = self.call
+        needs_arguments = self.is_open and is_storable(call.arguments)
         return StoredCall(
-            request._replace(arguments=None), call.tool, arguments, call.call_id, call.key,
-            self.signature, self.twin, self.asked, self.decision, self.text, self.code,
-        )  # fmt: skip
+            request=self.request._replace(arguments=None),
+            tool=call.tool,
+            arguments=call.arguments if needs_arguments else None,
+            call_id=call.call_id,
+            key=call.key,
+            signature=self.signature,
+            twin=self.twin,
+            asked=self.asked,
+            decision=self.decision,
+            text=self.text,
+            code=self.code,
+        )
 
 
 def restored_slot(held: StoredCall, provider: str) -> Slot:
@@ -66,7 +96,6 @@ def restored_slot(held: StoredCall, provider: str) -> Slot:
         call,
         held.signature,
         held.twin,
-        is_durable=True,
         asked=None if held.asked is None else Pending(held.asked),
         decision=held.decision,
         text=held.text,
@@ -81,6 +110,7 @@ def slots_of(
     shown: Reply,
     foreign: Collection[str],
 ) -> list[Slot]:
+    """`shown` is `reply` as it goes into the history."""
     failure = None if reply.ending == "finished" else endings.TRUNCATED
     slots: list[Slot] = []
     first_at: dict[tuple[str, str], int] = {}
@@ -88,29 +118,29 @@ def slots_of(
         call = scope.new_call(sent.name, sent.arguments, request.id, provider.name)
         if call.tool in foreign:
             request = request._replace(is_foreign=True)
-        slot = Slot(
-            request,
-            call,
-            _signature(call),
-            failure=failure if sent.takes_text else None,
-        )
-        # Without an id, two equal calls are two calls.
-        if (
-            sent.id
-            and (first := first_at.setdefault((str(sent.id), slot.signature), place))
-            != place
-        ):
-            slot.twin = first
+        slot = Slot(request, call, _signature(call, request), failure=failure)
+        if sent.id:  # without one, two equal calls are two calls
+            first = first_at.setdefault((str(sent.id), slot.signature), place)
+            slot.twin = None if first == place else first
         slots.append(slot)
     return slots
 
 
-def _signature(call: Call) -> str:
+def tell_apart(slots: Iterable[Slot], used: Iterable[str]) -> None:
+    """Rename the calls whose ids are not new, or a late decision could approve the wrong one."""
+    taken = {*used}
+    for slot in slots:
+        if slot.call.call_id in taken:
+            slot.call = structs.replace(slot.call, call_id=slot.call.key)
+        taken.add(slot.call.call_id)
+
+
+def _signature(call: Call, request: Request) -> str:
     try:
         arguments = json.dumps(parse(as_bytes(call.arguments)), sort_keys=True)
     except UnreadableError as error:
         arguments = error.hint
-    return digest((call.tool, arguments))[:32]
+    return digest((call.tool, arguments, request.is_foreign))[:32]
 
 
 def is_storable(arguments: Any) -> bool:

@@ -10,20 +10,23 @@ from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import structs
 
+from ..core.jsontext import compact
 from ..providers import provider_named
-from ..providers.history import acceptable
+from ..providers.history import acceptable, answered_ids
 from ..providers.provider import Answer, Provider
-from ..providers.reply import Message, Reply
+from ..providers.reply import Ending, Message, Reply
 from . import endings
 from .approval import answer, decide
+from .binding import Binding
 from .call import Call, CheckedCall
+from .endings import Failure
 from .keys import new_key
 from .outcome import Outcome
 from .pending import Pending
 from .prepare import prepare
 from .running import Invoke, blocking, complete, nonblocking
 from .scope import Scope
-from .slots import Slot, is_storable, restored_slot, slots_of
+from .slots import Slot, is_storable, restored_slot, slots_of, tell_apart
 from .stored import PausedStep, dump
 
 #: True approves. False refuses, and so does a text, which tells the model why.
@@ -47,15 +50,14 @@ class Step:
         provider: Provider,
         turn: list[Message],
         slots: list[Slot],
+        ending: Ending,
         pause: bool,
     ) -> None:
-        self.scope, self.provider, self.slots, self.pause = (
-            copy.copy(scope),
-            provider,
-            slots,
-            pause,
-        )
+        self.scope = copy.copy(scope)
         self.scope.on_end = self._note
+        self.provider, self.slots, self.pause = provider, slots, pause
+        #: How the reply ended.
+        self.ending = ending
         self._turn = turn
         self._by_key = {slot.call.key: slot for slot in slots}
         #: As the calls are gone through in order: an earlier one waits for a decision.
@@ -77,13 +79,11 @@ class Step:
         shown = reply
         if history is not None and provider.api:
             shown = acceptable(reply, provider.api.call_rules, history)
-        return cls(
-            scope,
-            provider,
-            shown.turn,
-            slots_of(scope, provider, reply, shown, foreign),
-            pause,
-        )
+        slots = slots_of(scope, provider, reply, shown, foreign)
+        step = cls(scope, provider, shown.turn, slots, reply.ending, pause)
+        if pause and (may_wait := [*filter(step._needs_approval, slots)]):
+            tell_apart(may_wait, answered_ids(history or ()))
+        return step
 
     @classmethod
     def restored(cls, scope: Scope, stored: PausedStep) -> Step:
@@ -93,9 +93,8 @@ class Step:
                 "`box.conversation(id=...)` or `box.conversation(state=...)`."
             )
         slots = [restored_slot(call, stored.provider) for call in stored.calls]
-        return cls(
-            scope, provider_named(stored.provider), stored.turn, slots, pause=True
-        )
+        provider = provider_named(stored.provider)
+        return cls(scope, provider, stored.turn, slots, "finished", pause=True)
 
     def run(
         self,
@@ -153,6 +152,11 @@ class Step:
     @property
     def state(self) -> dict[str, Any]:
         """JSON data for `chat.resume_step`. It vouches for approvals: keep it on the server."""
+        if any(
+            s.failure or not (s.is_durable or s.request.is_foreign)
+            for s in self._open()
+        ):
+            raise ValueError("A step has a `state` only once it has been run.")
         return dump(self.stored())
 
     # What the agent loop also uses, to tell of each call as it goes.
@@ -168,10 +172,11 @@ class Step:
         foreign = {s.call.call_id: s for s in self._open() if s.request.is_foreign}
         _check_answers("decisions", decisions, asked, (bool, str))
         _check_answers("results", results, foreign, (str, dict))
+        texts = {id: _text_or_item(foreign[id], given) for id, given in results.items()}
         for call_id, decision in decisions.items():
             asked[call_id].decision = decision
-        for call_id, result in results.items():
-            foreign[call_id].text = result
+        for call_id, text in texts.items():
+            foreign[call_id].text = text
 
     def groups(self, invoke: Invoke) -> Iterator[list[Slot]]:
         """The calls to go through. Neighbouring reads share a group, unless one needs another."""
@@ -184,13 +189,12 @@ class Step:
                 continue
             entry = self.scope.toolbox.catalog.entries.get(slot.call.tool)
             family, needs = (entry.family, entry.after) if entry else ("", {})
-            joins = (
+            if group and not (
                 invoke is nonblocking
+                and self.only_reads(group[0])
+                and self.only_reads(slot)
                 and family not in needed
                 and families.isdisjoint(needs)
-            )
-            if group and not (
-                joins and self.only_reads(group[0]) and self.only_reads(slot)
             ):
                 yield group
                 group, families, needed = [], set(), set()
@@ -213,7 +217,7 @@ class Step:
     def abandon(self) -> None:
         """After an interruption: answer the calls that are still open."""
         for slot in self._open():
-            binding = self.scope.toolbox.binding(slot.call.tool)
+            binding = self._binding(slot)
             if binding and slot in self._under_way:  # in a task or thread that goes on
                 failure = endings.interrupted(binding, asyncio.CancelledError())
             else:
@@ -227,7 +231,7 @@ class Step:
         self._by_key[key] = slot
 
     def only_reads(self, slot: Slot) -> bool:
-        binding = self.scope.toolbox.binding(slot.call.tool)
+        binding = self._binding(slot)
         return binding is None or binding.contract.effect == "read"
 
     async def _run(self, invoke: Invoke) -> Step:
@@ -237,18 +241,18 @@ class Step:
 
     async def _advance(self, invoke: Invoke, slot: Slot) -> None:
         """End the call, unless it has to wait for a decision or behind a call that does."""
-        if slot.failure:
+        if slot.failure and slot.request.is_foreign:  # not for our statistics
+            slot.end(self.scope.failure(slot.call, slot.failure))
+        elif slot.failure:
             self.scope.fail(slot.call, slot.failure)
         elif slot.asked:
             # A refusal has no effect, and so need not wait its turn.
-            if slot.decision is not None and not (
-                slot.decision is True and self._is_behind
-            ):
-                slot.end(
-                    await answer(
-                        self.scope, invoke, slot.asked, "replay", slot.decision
-                    )
+            is_early = slot.decision is True and self._is_behind
+            if slot.decision is not None and not is_early:
+                decided = answer(
+                    self.scope, invoke, slot.asked, "replay", slot.decision
                 )
+                slot.end(await decided)
         elif self._is_behind and is_storable(slot.call.arguments):
             await self._defer(invoke, slot)
         else:
@@ -258,22 +262,26 @@ class Step:
             elif not self._asks(slot, checked):
                 slot.end(await decide(self.scope, invoke, checked))
         self._is_behind |= slot.is_open
-        if slot.code == "timeout" and not self.only_reads(slot):
-            for later in self._open():
-                if not self.only_reads(later):
-                    later.failure = later.failure or endings.AFTER_A_TIMEOUT
+        if slot.was_started_before:
+            self._hold_back_writes(endings.AFTER_A_REPEAT)
+        elif slot.code == "timeout" and not self.only_reads(slot):
+            self._hold_back_writes(endings.AFTER_A_TIMEOUT)
+
+    def _hold_back_writes(self, failure: Failure) -> None:
+        """They would overtake a call that may still be running."""
+        for slot in self._open():
+            if not self.only_reads(slot):
+                slot.failure = slot.failure or failure
 
     async def _defer(self, invoke: Invoke, slot: Slot) -> None:
         """Keep the call for later. If it needs approval too, that is asked for now."""
         self._make_durable(slot)
-        binding = self.scope.toolbox.binding(slot.call.tool)
-        if binding and binding.needs_approval:
+        if self._needs_approval(slot):
             rehearsal = copy.copy(self.scope)
             rehearsal.is_rehearsal = True
+            unclaimed = structs.replace(slot.call, on_repeat=None)
+            checked = await prepare(rehearsal, invoke, unclaimed)
             # A rejection is not final: the calls before it may yet meet its preconditions.
-            checked = await prepare(
-                rehearsal, invoke, structs.replace(slot.call, on_repeat=None)
-            )
             if isinstance(checked, CheckedCall):
                 self._asks(slot, checked)
 
@@ -287,7 +295,14 @@ class Step:
     def _make_durable(self, slot: Slot) -> None:
         if not slot.is_durable:
             self.rekey(slot, new_key())
-            slot.is_durable = True
+
+    def _binding(self, slot: Slot) -> Binding | None:
+        is_foreign = slot.request.is_foreign
+        return None if is_foreign else self.scope.toolbox.binding(slot.call.tool)
+
+    def _needs_approval(self, slot: Slot) -> bool:
+        binding = self._binding(slot)
+        return binding is not None and binding.needs_approval
 
     def _note(self, call: Call, outcome: Outcome) -> None:
         self._by_key[call.key].end(outcome)
@@ -297,6 +312,16 @@ class Step:
 
     def _structured(self, slot: Slot) -> tuple[dict[str, Any], Any] | None:
         return self.scope.toolbox.structured(slot.outcome) if slot.outcome else None
+
+
+def _text_or_item(slot: Slot, result: str | dict[str, Any]) -> str | dict[str, Any]:
+    if slot.request.takes_text:
+        return result if isinstance(result, str) else compact(result)
+    if isinstance(result, str):
+        raise TypeError(
+            f"A text cannot answer a `{slot.request.kind}`. Give the provider's own item."
+        )
+    return result
 
 
 def _check_answers(

@@ -49,14 +49,11 @@ def dump(state: msgspec.Struct) -> dict[str, Any]:
     binary: list[_Path] = []
 
     def as_json(value: Any, path: _Path) -> Any:
-        if isinstance(value, bytes):
+        if isinstance(value, bytes | bytearray):
             binary.append(path)
             return base64.b64encode(value).decode()
-        value = (
-            msgspec.structs.asdict(value)
-            if isinstance(value, msgspec.Struct)
-            else value
-        )
+        if isinstance(value, msgspec.Struct):
+            value = msgspec.structs.asdict(value)
         if isinstance(value, list | tuple):
             return [as_json(item, [*path, index]) for index, item in enumerate(value)]
         if isinstance(value := plain(value), Mapping):
@@ -69,21 +66,14 @@ def dump(state: msgspec.Struct) -> dict[str, Any]:
 def load(state: StoredState, kind: type[_T]) -> _T:
     """The result shares nothing with `state`, which may be delivered again."""
     try:
-        data = json.loads(
-            state if isinstance(state, str | bytes) else json.dumps(dict(state))
-        )
+        text = state if isinstance(state, str | bytes) else json.dumps(dict(state))
+        data = json.loads(text)
         for *steps, last in data.pop("binary", ()):
             holder = data
             for step in steps:
                 holder = holder[step]
             holder[last] = base64.b64decode(holder[last])
         return msgspec.convert(data, kind)
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        msgspec.ValidationError,
-    ) as error:
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
         message = f"This is not the `state` of a paused run or step, in format version 1: {error}"
         raise ValueError(message) from error

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import Any, Literal
 
 from ..definitions.dialect import (
@@ -25,7 +26,7 @@ _PROPERTY_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 _DEFAULT_MAX_TOKENS = 4096
 _ENDINGS = endings(
     finished="tool_use end_turn stop_sequence",
-    cut_off="max_tokens model_context_window_exceeded",
+    cut_off="max_tokens model_context_window_exceeded server_timeout",
     refused="refusal",
     paused="pause_turn compaction",
     malformed="schema_enforcement_failed",
@@ -63,11 +64,7 @@ def _read_reply(reply: Any) -> Reply:
     stop, usage = message["stop_reason"], message.get("usage") or {}
     # The API writes empty text blocks, and refuses them in a history.
     blocks = [b for b in message.get("content") or () if b.get("text") != ""]
-    calls = [
-        Request(b.get("id"), b.get("name"), b.get("input"), bool(b.get("toolset_name")))
-        for b in blocks
-        if b.get("type") == "tool_use"
-    ]
+    calls = [_call(block) for block in blocks if block.get("type") == "tool_use"]
     inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
     container = (message.get("container") or {}).get("id")
     return Reply(
@@ -80,6 +77,12 @@ def _read_reply(reply: Any) -> Reply:
         ),
         carried={"container": container} if container else {},
     )
+
+
+def _call(block: Node) -> Request:
+    call = Request(block.get("id"), block.get("name"), block.get("input"))
+    toolset = block.get("toolset_name")
+    return call._replace(is_foreign=True, toolset=toolset) if toolset else call
 
 
 def ending_with(calls: list[Request], stop: object, known: dict[str, Ending]) -> Ending:
@@ -106,6 +109,7 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
     results = [
         {"type": "tool_result", "tool_use_id": answer.call.id, "content": answer.text}
         | ({"is_error": True} if answer.is_error else {})
+        | ({"toolset_name": answer.call.toolset} if answer.call.toolset else {})
         for answer in answers
     ]
     return [{"role": "user", "content": results}]
@@ -114,49 +118,50 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
 class _Collector:
     def __init__(self) -> None:
         self._message: Node = {}
-        self._blocks: dict[int, Node] = {}
-        #: The pieces of text for each key of each block.
-        self._pieces: dict[tuple[int, str], list[str]] = {}
+        #: Each block as it started, and its deltas.
+        self._blocks: dict[int, tuple[Node, list[Node]]] = {}
 
     def add(self, event: Node) -> str:
         match event:
             case {"type": "message_start", "message": message}:
                 self._message = dict(message)
-            case {
-                "type": "content_block_start",
-                "index": index,
-                "content_block": block,
-            }:
-                self._blocks[index] = dict(block)
+            case {"type": "content_block_start", "content_block": block}:
+                self._blocks[event["index"]] = block, []
                 return str(block.get("text") or "")
-            case {"type": "content_block_delta", "index": index, "delta": delta}:
-                self._add_delta(index, delta)
+            case {"type": "content_block_delta", "delta": delta}:
+                self._blocks[event["index"]][1].append(delta)
                 return str(delta.get("text") or "")
+            case {"type": "content_block_stop", "incomplete": True}:
+                del self._blocks[event["index"]]
             case {"type": "message_delta", "delta": delta}:
-                usage = (self._message.get("usage") or {}) | _present(
-                    event.get("usage") or {}
-                )
+                usage = self._message.get("usage") or {}
+                usage = usage | _present(event.get("usage") or {})
                 self._message |= _present(delta) | {"usage": usage}
         return ""
-
-    def _add_delta(self, index: int, delta: Node) -> None:
-        block = self._blocks[index]
-        for key, piece in delta.items():
-            if key == "citation":
-                block["citations"] = [*(block.get("citations") or ()), piece]
-            elif key != "type" and isinstance(piece, str):
-                self._pieces.setdefault((index, key), []).append(piece)
 
     def reply(self) -> Node | None:
         if not self._message.get("stop_reason"):
             return None
-        for (index, key), pieces in self._pieces.items():
-            block, text = self._blocks[index], "".join(pieces)
-            if key != "partial_json":
-                block[key] = (block.get(key) or "") + text
-            elif text:
-                block["input"] = object_or_text(text)
-        return self._message | {"content": [*self._blocks.values()]}
+        return self._message | {"content": [*starmap(_block, self._blocks.values())]}
+
+
+def _block(start: Node, deltas: list[Node]) -> Node:
+    pieces: dict[str, list[Any]] = {}
+    for delta in deltas:
+        for key, piece in _present(delta).items():
+            pieces.setdefault(key, []).append(piece)
+    block = dict(start)
+    for key, values in pieces.items():
+        if key == "citation":
+            block["citations"] = [*(start.get("citations") or ()), *values]
+        elif key != "type" and isinstance(values[0], str):
+            block[key] = (start.get(key) or "") + "".join(values)
+    if text := block.pop("partial_json", ""):
+        arguments = object_or_text(text)
+        # Nothing would mend the unreadable input of a tool that the server runs.
+        if isinstance(arguments, dict) or block.get("type") == "tool_use":
+            block["input"] = arguments
+    return block
 
 
 def _present(members: Node) -> Node:
@@ -166,11 +171,8 @@ def _present(members: Node) -> Node:
 def _send(
     client: Any, history: list[Any], tools: list[Node], options: Node, stream: bool
 ) -> Any:
-    options = {
-        "max_tokens": _DEFAULT_MAX_TOKENS,
-        **options,
-        **({"stream": True} if stream else {}),
-    }
+    options = {"max_tokens": _DEFAULT_MAX_TOKENS, **options}
+    options |= {"stream": True} if stream else {}
     options["tools"] = [*tools, *(options.get("tools") or ())]
     return client.messages.create(messages=history, **options)
 
@@ -185,10 +187,9 @@ def _unforced(options: Node) -> Node:
 
 def _remedy(error: Exception) -> Literal["stream"] | None:
     """The SDK raises this, before it sends anything, if `max_tokens` may take long."""
-    is_too_long = isinstance(error, ValueError) and "Streaming is required" in str(
-        error
-    )
-    return "stream" if is_too_long else None
+    if isinstance(error, ValueError) and "Streaming is required" in str(error):
+        return "stream"
+    return None
 
 
 ANTHROPIC = Provider(

@@ -50,15 +50,16 @@ def _read_reply(reply: Any) -> Reply:
     response = wire_form(reply, "stopReason")
     message = (response.get("output") or {}).get("message") or {}
     usage = response.get("usage") or {}
+    written = message.get("content") or ()
     # The API writes blank text blocks, and refuses them in a history.
-    blocks = [b for b in message.get("content") or () if b.get("text", "-").strip()]
+    blocks = [b for b in written if "text" not in b or b["text"].strip()]
     calls = [
         Request(use.get("toolUseId"), use.get("name"), use.get("input"))
         for block in blocks
         if (use := _call_in(block)) is not None
     ]
     texts = (
-        t for b in blocks for t in b.get("citationsContent", {}).get("content", [b])
+        t for b in written for t in b.get("citationsContent", {}).get("content", [b])
     )
     inputs = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
     return Reply(
@@ -73,10 +74,8 @@ def _read_reply(reply: Any) -> Reply:
 def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
     def rewritten(use: Node) -> Node:
         call = next(calls)
-        return {
-            "toolUse": use
-            | {"toolUseId": call.id, "name": call.name, "input": call.arguments}
-        }
+        written = {"toolUseId": call.id, "name": call.name, "input": call.arguments}
+        return {"toolUse": use | written}
 
     (message,) = turn
     blocks = [
@@ -120,9 +119,8 @@ class _Collector:
             _block(self._starts.get(i, {}), deltas)
             for i, deltas in self._deltas.items()
         ]
-        return self._response | {
-            "output": {"message": {"role": "assistant", "content": blocks}}
-        }
+        message = {"role": "assistant", "content": blocks}
+        return self._response | {"output": {"message": message}}
 
 
 def _block(start: Node, deltas: list[Node]) -> Node:
@@ -131,27 +129,29 @@ def _block(start: Node, deltas: list[Node]) -> Node:
 
     if "toolUse" in start:
         text = "".join(piece["input"] for piece in pieces("toolUse"))
-        return {
-            "toolUse": start["toolUse"]
-            | {"input": object_or_text(text) if text else {}}
-        }
+        arguments = object_or_text(text) if text else {}
+        return {"toolUse": start["toolUse"] | {"input": arguments}}
     if "toolResult" in start:  # of a tool that the server ran
         content = [item for piece in pieces("toolResult") for item in piece]
         return {"toolResult": start["toolResult"] | {"content": content}}
+    if "image" in start:
+        data = b"".join(p.get("source", {}).get("bytes", b"") for p in pieces("image"))
+        return {"image": start["image"] | {"source": {"bytes": data}}}
     if thoughts := pieces("reasoningContent"):
-        if redacted := b"".join(
-            piece.get("redactedContent", b"") for piece in thoughts
-        ):
-            return {"reasoningContent": {"redactedContent": redacted}}
-        text, signature = (
-            "".join(p.get(k, "") for p in thoughts) for k in ("text", "signature")
-        )
-        signed = {"signature": signature} if signature else {}
-        return {"reasoningContent": {"reasoningText": {"text": text, **signed}}}
+        return {"reasoningContent": _reasoning(thoughts)}
     written = {"text": "".join(pieces("text"))}
     if citations := pieces("citation"):
         return {"citationsContent": {"content": [written], "citations": citations}}
     return written
+
+
+def _reasoning(pieces: list[Node]) -> Node:
+    if redacted := b"".join(piece.get("redactedContent", b"") for piece in pieces):
+        return {"redactedContent": redacted}
+    thought = {"text": "".join(piece.get("text", "") for piece in pieces)}
+    if signature := "".join(piece.get("signature", "") for piece in pieces):
+        thought["signature"] = signature
+    return {"reasoningText": thought}
 
 
 def _send(
@@ -176,9 +176,8 @@ def _without_statuses(message: Message) -> Message:
 
 
 def _unforced(options: Node) -> Node:
-    return options | {
-        "toolConfig": _without(options.get("toolConfig", {}), "toolChoice")
-    }
+    config = _without(options.get("toolConfig", {}), "toolChoice")
+    return options | {"toolConfig": config}
 
 
 def _without(members: Node, unwanted: str) -> Node:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from ..definitions.dialect import COMMON_FORMATS, Dialect, keeping
@@ -63,10 +64,8 @@ def _text(parts: list[Node]) -> str:
 def _read_reply(reply: Any) -> Reply:
     response = wire_form(reply, "candidates", "promptFeedback", "prompt_feedback")
     candidate, parts = _first_candidate(response), _parts(response)
-    reason, usage = (
-        _get(candidate, "finishReason"),
-        _get(response, "usageMetadata") or {},
-    )
+    reason = _get(candidate, "finishReason")
+    usage = _get(response, "usageMetadata") or {}
     if parts and not reason:
         raise ReplyError(A_CHUNK)
     outputs = ("candidatesTokenCount", "thoughtsTokenCount")
@@ -76,9 +75,8 @@ def _read_reply(reply: Any) -> Reply:
             for part in parts
             if (call := _get(part, "functionCall"))
         ],
-        (
-            ending_of(reason, _ENDINGS) if candidate else "cut_off"
-        ),  # the prompt was blocked
+        # There is no candidate if the prompt was blocked.
+        ending_of(reason, _ENDINGS) if candidate else "cut_off",
         text=_text(parts),
         turn=[candidate["content"]] if parts else [],
         usage=Usage(
@@ -127,32 +125,33 @@ class _Collector:
                 raise ReplyError(
                     "Calls have to arrive whole. Leave `stream_function_call_arguments` off."
                 )
-            self._add_part(part)
-        is_blocked = _get(_get(event, "promptFeedback") or {}, "blockReason")
-        reason = (
-            "SAFETY" if is_blocked else _get(_first_candidate(event), "finishReason")
-        )
-        self._reason = reason or self._reason
+        self._parts += parts
+        if _get(_get(event, "promptFeedback") or {}, "blockReason"):
+            self._reason = "SAFETY"
+        self._reason = _get(_first_candidate(event), "finishReason") or self._reason
         self._usage = _get(event, "usageMetadata") or self._usage
         return _text(parts)
 
-    def _add_part(self, part: Node) -> None:
-        """Only bare text is joined, since a signature has to stay on its own part."""
-        last = self._parts[-1] if self._parts else {}
-        is_bare = "text" in part and part.keys() <= {"text", "thought"}
-        if is_bare and last | {"text": ""} == part | {"text": ""} and "text" in last:
-            last["text"] += part["text"]
-        elif part["text"] if is_bare else part:
-            self._parts.append(dict(part))
-
     def reply(self) -> Node | None:
-        content = {"role": "model", "parts": self._parts}
+        if not self._reason:
+            return None
+        content = {"role": "model", "parts": [*_joined(self._parts)]}
         candidate = {"content": content, "finishReason": self._reason}
-        return (
-            {"candidates": [candidate], "usageMetadata": self._usage}
-            if self._reason
-            else None
-        )
+        return {"candidates": [candidate], "usageMetadata": self._usage}
+
+
+def _joined(parts: list[Node]) -> Iterator[Node]:
+    """Only bare text is joined, since a signature has to stay on its own part."""
+
+    def kind(part: Node) -> tuple[bool, object]:
+        return part.keys() <= {"text", "thought"}, part.get("thought")
+
+    for (is_bare, _), neighbours in groupby(parts, kind):
+        run = [*neighbours]
+        if not is_bare:
+            yield from run
+        elif text := "".join(part.get("text") or "" for part in run):
+            yield run[0] | {"text": text}
 
 
 def _config(options: Node) -> Node:
@@ -165,11 +164,8 @@ def _send(
 ) -> Any:
     config = _config(options)
     config["tools"] = [{"functionDeclarations": tools}, *(config.get("tools") or ())]
-    send = (
-        client.models.generate_content_stream
-        if stream
-        else client.models.generate_content
-    )
+    models = client.models
+    send = models.generate_content_stream if stream else models.generate_content
     return send(contents=history, **options | {"config": config})
 
 
@@ -180,9 +176,8 @@ def _unforced(options: Node) -> Node:
     if str(plain(calling.get("mode"))).upper() != "ANY":
         return options
     # The names that may be called go too: no other mode takes them.
-    tool_config = tool_config | {
-        _key_in(tool_config, "functionCallingConfig"): {"mode": "AUTO"}
-    }
+    key = _key_in(tool_config, "functionCallingConfig")
+    tool_config = tool_config | {key: {"mode": "AUTO"}}
     return options | {"config": config | {_key_in(config, "toolConfig"): tool_config}}
 
 

@@ -10,15 +10,6 @@ from typing import Any
 from ..core.jsontext import encode
 from .reply import Message, Reply, Request
 
-#: The keys under which an answer names its call.
-_ANSWER_KEYS = (
-    "tool_use_id",
-    "tool_call_id",
-    "toolResult",
-    "functionResponse",
-    "function_response",
-)
-
 
 @dataclass(frozen=True)
 class CallRules:
@@ -36,11 +27,8 @@ class CallRules:
 
 def acceptable(reply: Reply, rules: CallRules, history: Collection[Any]) -> Reply:
     """`calls` are those of the new turn, which is what their answers have to refer to."""
-    taken = (
-        {*_answered_ids(history)}
-        if rules.ids_are_unique_in_history and reply.calls
-        else set()
-    )
+    looks_back = rules.ids_are_unique_in_history and reply.calls
+    taken: set[str | None] = {*answered_ids(history if looks_back else ())}
     calls = []
     for call in reply.calls:
         calls.append(call if call.kind else _acceptable_call(call, rules, taken))
@@ -71,11 +59,8 @@ def _acceptable_call(call: Request, rules: CallRules, taken: set[Any]) -> Reques
 
 def _is_an_object(arguments: Any, may_be_text: bool) -> bool:
     try:
-        data = (
-            json.loads(arguments)
-            if may_be_text and isinstance(arguments, str)
-            else arguments
-        )
+        is_text = may_be_text and isinstance(arguments, str)
+        data = json.loads(arguments) if is_text else arguments
         encode(data)
     except (ValueError, RecursionError):
         return False
@@ -93,16 +78,26 @@ def _encodable(value: Any) -> Any:
 
 def is_an_answer(message: Any) -> bool:
     """Whether the message holds the result of a call."""
-    return any(
-        not part.keys().isdisjoint(_ANSWER_KEYS)
-        or part.get("type") == "function_call_output"
-        for part in _parts([message])
-    )
+    return any(_answer_in(part) is not None for part in _parts([message]))
 
 
-def _answered_ids(history: Collection[Any]) -> Iterator[Any]:
-    for part in _parts(history):
-        yield part.get("tool_use_id") or part.get("toolResult", {}).get("toolUseId")
+def answered_ids(history: Collection[Any]) -> Iterator[str]:
+    return filter(None, map(_answer_in, _parts(history)))
+
+
+def _answer_in(part: Message) -> str | None:
+    """The id of the call that the part answers, "" if it has none, or None for no answer."""
+    match part:
+        case (
+            {"type": "tool_result", "tool_use_id": id}
+            | {"tool_call_id": id}
+            | {"type": "function_call_output", "call_id": id}
+            | {"toolResult": {"toolUseId": id}}
+        ):
+            return str(id or "")
+        case {"functionResponse": {**response}} | {"function_response": {**response}}:
+            return str(response.get("id") or "")
+    return None
 
 
 def _parts(messages: Collection[Any]) -> Iterator[Message]:

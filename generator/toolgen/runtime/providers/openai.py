@@ -80,15 +80,12 @@ def added_tools(options: Node) -> list[Any]:
 def unforced(options: Node) -> Node:
     choice: Any = options.get("tool_choice")
     match choice:
-        case {
-            "type": "allowed_tools",
-            "allowed_tools": allowed,
-        }:  # Chat's form
-            return options | {
-                "tool_choice": {**choice, "allowed_tools": allowed | {"mode": "auto"}}
-            }
+        case {"type": "allowed_tools", "allowed_tools": allowed}:  # Chat's form
+            choice = {**choice, "allowed_tools": allowed | {"mode": "auto"}}
         case {"type": "allowed_tools"}:
-            return options | {"tool_choice": {**choice, "mode": "auto"}}
+            choice = {**choice, "mode": "auto"}
         case "required" | "any" | dict():
-            return options | {"tool_choice": "auto"}
-    return options
+            choice = "auto"
+        case _:
+            return options
+    return options | {"tool_choice": choice}

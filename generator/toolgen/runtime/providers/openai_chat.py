@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions API, and the many servers that copy it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, Literal
 
 from ..schema.keywords import Node
@@ -31,9 +32,8 @@ def _read_reply(reply: Any) -> Reply:
     calls = [*map(_call, message.get("tool_calls") or ())]
     if message.get("tool_calls") == []:  # which OpenAI refuses in a history
         del message["tool_calls"]
-    content, reason = message.get("content") or message.get(
-        "refusal"
-    ) or "", choice.get("finish_reason")
+    content = message.get("content") or message.get("refusal") or ""
+    reason = choice.get("finish_reason")
     promises_calls = str(reason).lower() in _PROMISING_CALLS.split()
     return Reply(
         calls,
@@ -48,11 +48,9 @@ def _read_reply(reply: Any) -> Reply:
 
 
 def _text(content: Any) -> str:
-    return (
-        content
-        if isinstance(content, str)
-        else "".join(p.get("text") or "" for p in content)
-    )
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text") or "" for part in content)
 
 
 def _call(call: Node) -> Request:
@@ -67,21 +65,13 @@ def _call(call: Node) -> Request:
 def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
     def rewritten(written: Node) -> Node:
         call = next(calls)
-        function = (written.get("function") or {}) | {
-            "name": call.name,
-            "arguments": call.arguments,
-        }
+        mended = {"name": call.name, "arguments": call.arguments}
+        function = (written.get("function") or {}) | mended
         return written | {"id": call.id, "function": function}
 
     (message,) = turn
-    return [
-        message
-        | {
-            "tool_calls": [
-                c if c.get("custom") else rewritten(c) for c in message["tool_calls"]
-            ]
-        }
-    ]
+    written = [c if c.get("custom") else rewritten(c) for c in message["tool_calls"]]
+    return [message | {"tool_calls": written}]
 
 
 def _write_answers(answers: Sequence[Answer]) -> list[Message]:
@@ -92,59 +82,79 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
 
 class _Collector:
     def __init__(self) -> None:
-        self._message: Node = {"role": "assistant", "content": None}
-        self._calls: list[Node] = []
-        self._latest_at: dict[int | None, Node] = {}
+        self._deltas: list[Node] = []
+        #: The pieces of each call.
+        self._calls: list[list[Node]] = []
+        self._latest_at: dict[int | None, list[Node]] = {}
         self._choice: Node = {}
         self._usage: Node | None = None
 
     def add(self, event: Node) -> str:
         self._usage = event.get("usage") or self._usage
-        choice: Node = next(
-            (c for c in event.get("choices") or () if not c.get("index")), {}
-        )
+        choices = event.get("choices") or ()
+        choice: Node = next((c for c in choices if not c.get("index")), {})
         if choice.get("finish_reason"):
             self._choice = choice
         delta = dict(choice.get("delta") or {})
         for piece in map(dict, delta.pop("tool_calls", None) or ()):
-            _join(self._call_for(piece.pop("index", None), piece), piece)
-        _join(self._message, delta)
+            index = piece.pop("index", None)
+            if index not in self._latest_at or _starts_another(
+                self._latest_at[index], piece
+            ):
+                self._latest_at[index] = []
+                self._calls.append(self._latest_at[index])
+            self._latest_at[index].append(piece)
+        self._deltas.append(delta)
         return _text(delta.get("content") or delta.get("refusal") or "")
-
-    def _call_for(self, index: int | None, piece: Node) -> Node:
-        """Some servers give every call the same index, or none, and send each whole."""
-        call = self._latest_at.get(index)
-        if call is None or _starts_another(call, piece):
-            call = self._latest_at[index] = {"type": "function"}
-            self._calls.append(call)
-        return call
 
     def reply(self) -> Node | None:
         if not self._choice:
             return None
-        message = self._message | ({"tool_calls": self._calls} if self._calls else {})
+        message = {"role": "assistant", "content": None} | _joined(self._deltas)
+        if calls := [{"type": "function"} | _joined(call) for call in self._calls]:
+            message["tool_calls"] = calls
         return {"choices": [self._choice | {"message": message}], "usage": self._usage}
 
 
-def _starts_another(call: Node, piece: Node) -> bool:
-    so_far, added = call.get("function", {}), piece.get("function") or {}
-    if not (added.get("name") and so_far.get("name")):
+def _starts_another(call: list[Node], piece: Node) -> bool:
+    """Some servers give every call the same index, or none, and name each at its start."""
+    first, added = call[0].get("function") or {}, piece.get("function") or {}
+    if not (first.get("name") and added.get("name")):
         return False
-    is_whole = isinstance(object_or_text(str(so_far.get("arguments"))), dict)
-    return piece.get("id") not in (None, "", call.get("id")) or bool(
-        is_whole and added.get("arguments")
-    )
+    has_another_id = piece.get("id") not in (None, "", call[0].get("id"))
+    if has_another_id or added["name"] != first["name"]:
+        return True
+    # Others repeat the id and name in every piece of one call.
+    last = (call[-1].get("function") or {}).get("arguments")
+    if not (
+        str(last).rstrip().endswith("}") and str(added.get("arguments"))[:1] == "{"
+    ):
+        return False
+    so_far = _joined(call)["function"]["arguments"]
+    return not isinstance(so_far, str) or isinstance(object_or_text(so_far), dict)
 
 
-def _join(whole: Node, piece: Node) -> None:
-    for key, value in piece.items():
-        held = whole.get(key)
-        if isinstance(value, dict):
-            _join(whole.setdefault(key, {}), value)
-        elif held and isinstance(value, str | list) and key not in _SENT_WHOLE:
-            whole[key] = held + value
-        elif value or (value is not None and key == "arguments"):
-            whole[key] = value
+def _joined(pieces: list[Node]) -> Node:
+    by_key: dict[str, list[Any]] = {}
+    for piece in pieces:
+        for key, value in piece.items():
+            if value:
+                by_key.setdefault(key, []).append(value)
+    return {key: _whole(key, values) for key, values in by_key.items()}
+
+
+def _whole(key: str, values: list[Any]) -> Any:
+    kinds = {*map(type, values)}
+    if kinds == {dict}:
+        return _joined(values) if key != "arguments" else values[-1]
+    if kinds == {str} and key not in _SENT_WHOLE:
+        return "".join(values)
+    if list in kinds:  # Mistral mixes text with lists of parts
+        lists = (
+            v if isinstance(v, list) else [{"type": "text", "text": v}] for v in values
+        )
+        return [*chain.from_iterable(lists)]
+    return values[-1]
 
 
 def _send(

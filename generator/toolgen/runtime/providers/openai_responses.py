@@ -29,10 +29,14 @@ def _read_reply(reply: Any) -> Reply:
     items, usage = response["output"] or [], response.get("usage") or {}
     functions = (item for item in items if item.get("type") == "function_call")
     ends = {ending_of(part.get("status"), _ENDINGS) for part in (response, *functions)}
+    is_finished = ends == {"finished"}
+    if not is_finished:  # no text could tell the model that these were cut off
+        unanswerable = {c.id for c in _calls(items) if not c.takes_text}
+        items = [item for item in items if _id_of(item) not in unanswerable]
     messages = [item for item in items if item.get("type") == "message"]
     return Reply(
         [*_calls(items)],
-        "finished" if ends == {"finished"} else "cut_off",
+        "finished" if is_finished else "cut_off",
         text="".join(
             part.get("text") or part.get("refusal") or ""
             for message in messages
@@ -45,28 +49,35 @@ def _read_reply(reply: Any) -> Reply:
 
 
 def _calls(items: list[Node]) -> Iterator[Request]:
-    ran_on_the_server = {
-        i.get("call_id") for i in items if i.get("type") == "shell_call_output"
-    }
+    # The server has run these itself.
+    answered = {_id_of(item) for item in items if _is_an_output(item)}
     for item in items:
-        kind, id, name = item.get("type"), item.get("call_id"), item.get("name")
+        kind, name = item.get("type"), item.get("name")
+        is_the_applications = (
+            kind in _FOR_THE_APPLICATION or item.get("execution") == "client"
+        )
         if kind == "function_call":
             # Our tools are in no namespace, but one that was loaded late is in its own.
             is_foreign = item.get("namespace") not in (None, "", name)
-            yield Request(id, name, item.get("arguments"), is_foreign)
-        elif kind in _FOR_THE_APPLICATION and id not in ran_on_the_server:
+            yield Request(item.get("call_id"), name, item.get("arguments"), is_foreign)
+        elif is_the_applications and _id_of(item) not in answered:
             arguments = item.get("input", item.get("arguments", item))
-            yield Request(id or item.get("id"), name or kind, arguments, True, kind)
+            yield Request(_id_of(item), name or kind, arguments, True, kind)
+
+
+def _id_of(item: Node) -> str | None:
+    return item.get("call_id") or item.get("id")
+
+
+def _is_an_output(item: Node) -> bool:
+    return str(item.get("type")).endswith("_output")
 
 
 def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
     def rewritten(item: Node) -> Node:
         call = next(calls)
-        return item | {
-            "call_id": call.id,
-            "name": call.name,
-            "arguments": call.arguments,
-        }
+        mended = {"call_id": call.id, "name": call.name, "arguments": call.arguments}
+        return item | mended
 
     return [rewritten(i) if i.get("type") == "function_call" else i for i in turn]
 
@@ -111,11 +122,17 @@ def _send(
     options = options | {"tools": [*tools, *openai.added_tools(options)]}
     if options.get("conversation"):
         # The server has all up to its own last item, and refuses to be sent that again.
-        stored = (n for n, item in enumerate(history, 1) if plain(item).get("id"))
+        stored = (
+            n for n, item in enumerate(history, 1) if _is_the_servers(plain(item))
+        )
         history = history[max(stored, default=0) :]
-    return client.responses.create(
-        input=history, **options | ({"stream": True} if stream else {})
-    )
+    options |= {"stream": True} if stream else {}
+    return client.responses.create(input=history, **options)
+
+
+def _is_the_servers(item: Node) -> bool:
+    """The one kind of answer that has to have an `id` holds its call's there."""
+    return bool(item.get("id")) and item.get("type") != "local_shell_call_output"
 
 
 RESPONSES = Provider(

@@ -26,6 +26,8 @@ def wire_form(reply: Any, *keys: str) -> dict[str, Any]:
     if body.get("error") and not any(map(body.get, keys)):
         raise ReplyError(error_in(body))
     if not any(key in body for key in keys):
+        if isinstance(body.get("message"), str):  # as Bedrock and vLLM write an error
+            raise ReplyError(error_in({"error": body}))
         raise ReplyError(
             f"Expected the provider's whole reply, which has {keys[0]!r}. Without it a "
             "cut-off reply cannot be told from a finished one. To read a stream, use "
@@ -77,6 +79,8 @@ def plain(value: Any) -> Any:
     if not hasattr(value, "model_fields_set"):
         return value
     fields, local = type(value).model_fields, getattr(value, "__api_exclude__", ())
+    if isinstance(local, dict):  # it speaks of nested objects, which name their own
+        local = ()
     return {
         (name in fields and fields[name].alias) or name: plain(member)
         for name, member in value

@@ -31,6 +31,8 @@ class Request(NamedTuple):
     is_foreign: bool = False
     #: The provider's word for it, if it is not a call to a function.
     kind: str | None = None
+    #: The provider's own set of tools that it is to, which its answer has to name.
+    toolset: str | None = None
 
     @property
     def takes_text(self) -> bool:
@@ -67,7 +69,7 @@ def ending_of(reason: object, known: Mapping[str, Ending]) -> Ending:
 
 def endings(**reasons: str) -> dict[str, Ending]:
     """A table for `ending_of`, from the stop reasons of each ending, as words."""
-    table: dict[str, Any] = {
-        r: end for end, words in reasons.items() for r in words.split()
-    }
+    table: dict[str, Any] = {}
+    for ending, words in reasons.items():
+        table |= dict.fromkeys(words.split(), ending)
     return table
