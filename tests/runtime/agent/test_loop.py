@@ -128,7 +128,7 @@ def test_the_server_refuses_a_history_that_lacks_a_result(desk, chat, provider):
         result = desk.package.run_agent(
             chat, provider, client, "Help", model="m", max_steps=1
         )
-        with pytest.raises(Exception, match="needs its result|unpack"):
+        with pytest.raises(Exception, match="needs its result"):
             desk.package.run_agent(
                 chat, provider, client, result.messages[:-1], model="m"
             )

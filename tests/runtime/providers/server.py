@@ -1,55 +1,78 @@
 """A loopback server that plays a script, and refuses what the provider would refuse."""
 
 import json
+import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 from tests.runtime.definitions import rules
-from tests.runtime.providers import wire
+from tests.runtime.providers import histories, streams, wire
+
+
+class RefusalError(Exception):
+    """Raised by a script, to answer with this status and body."""
 
 
 class Model:
-    """`script` takes the answers of each step so far, and gives `wire.reply`'s options."""
+    """`script` takes the answers of each step so far, and gives `wire.reply`'s options.
+
+    Its option `edit` changes the reply before it is sent. The step is read from each
+    request's history, so one model serves any number of runs.
+    """
 
     def __init__(self, provider, script):
         self.provider, self.script = provider, script
         self.history, self.answers, self.requests = None, [], []
-        self.unanswered = 0
         self.failing_request = None
+        #: Whether to take back only turns that this model sent, exactly as they were.
+        self.checks_turns = True
+        #: Takes the events of a stream, and gives those to send.
+        self.on_stream = iter
+        #: Set once a client has left in the middle of a stream.
+        self.was_left = threading.Event()
+        self._turns, self._kept, self._container = [], [], None
 
     def respond(self, request):
         self.requests.append(request)
         assert len(self.requests) != self.failing_request, "overloaded"
         self._check_tools(request)
-        history = request.get("messages") or request.get("input") or request["contents"]
-        # The SDK writes signatures in URL-safe base64.
-        history = json.loads(
-            json.dumps(history).replace(
-                wire.SIGNATURE.replace("+", "-").replace("/", "_"), wire.SIGNATURE
-            )
-        )
-        if self.history is not None:
+        history = self._history(request)
+        histories.check(self.provider, request, history)
+        answers = []
+        for turn, following in histories.steps(history):
             assert (
-                history[: len(self.history)] == self.history
+                turn in self._turns or not self.checks_turns
             ), "the model's turn was altered"
-            answers = wire.answers_in(self.provider, history[len(self.history) :])
-            expected = [f"call_{len(self.answers)}_{n}" for n in range(self.unanswered)]
-            assert [
-                answer.id for answer in answers
-            ] == expected, "each call needs its result"
-            assert all(
-                isinstance(a.text, str) and a.text for a in answers
-            ), "a result is empty"
-            self.answers.append(answers)
-        options = self.script(self.answers)
-        reply = wire.reply(self.provider, **options, step=len(self.answers))
-        self.history = history + wire.turn_of(self.provider, reply)
-        self.unanswered = len(options.get("calls", ()))
+            answers.append(histories.answers_to(self.provider, turn, following))
+        options = dict(self.script(answers))
+        edit = options.pop("edit", lambda reply: None)
+        reply = wire.reply(self.provider, **options, step=len(answers))
+        edit(reply)
+        self._turns.append(turn := wire.turn_of(self.provider, reply))
+        self.history, self.answers = history + turn, answers
+        self._kept = self.history if request.get("conversation") else []
+        self._container = reply.get("container", self._container)
         return reply
 
+    def _history(self, request):
+        sent = request.get("messages") or request.get("input") or request["contents"]
+        # Google's SDK writes signatures in URL-safe base64.
+        url_safe = wire.SIGNATURE.replace("+", "-").replace("/", "_")
+        sent = json.loads(json.dumps(sent).replace(url_safe, wire.SIGNATURE))
+        if self._container:
+            given = request.get("container")
+            id = given.get("id") if isinstance(given, dict) else given
+            assert id == self._container["id"], "the container is required"
+        kept = {item["id"] for item in self._kept if "id" in item}
+        assert not any(item.get("id") in kept for item in sent), "duplicate item"
+        return self._kept + sent
+
     def _check_tools(self, request):
-        tools = request.get("toolConfig", request)["tools"]
+        tools = (request["toolConfig"] if self.provider == "bedrock" else request)[
+            "tools"
+        ]
         if self.provider == "gemini":
             tools = json.loads(
                 json.dumps(tools).replace(
@@ -57,31 +80,69 @@ class Model:
                 )
             )
             tools = tools[0]["functionDeclarations"]
+        tools = [tool for tool in tools if tool.get("type") in (None, "function")]
         rules.check_request(self.provider, tools)
         for definition in tools if len(self.requests) == 1 else ():
             rules.check_definition(self.provider, definition)
 
 
+def _not_json(constant):
+    raise ValueError(f"{constant} is not JSON")
+
+
 @contextmanager
 def serving(model):
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
         def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            sent = self.rfile.read(int(self.headers["Content-Length"]))
             try:
-                status, body = 200, model.respond(request)
+                request = json.loads(sent, parse_constant=_not_json)
+                if named := re.match(r"/model/([^/]+)/converse", self.path):
+                    request["modelId"] = unquote(named[1])
+                reply = model.respond(request)
+            except RefusalError as refusal:
+                self._send(*refusal.args)
             except (AssertionError, KeyError, ValueError) as error:
-                status, body = 400, {
-                    "error": {"code": 400, "message": repr(error)},
-                    "message": repr(error),
-                }
+                said = {"message": repr(error)}
+                self._send(400, {"error": {"code": 400, **said}, **said})
+            else:
+                if request.get("stream") or "stream" in self.path.lower():
+                    self._stream(streams.events(model.provider, reply, request))
+                else:
+                    self._send(200, reply)
+
+        def _send(self, status, body):
             data = json.dumps(body).encode()
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(data)))
+            headers = {"Content-Type": "application/json", "Content-Length": len(data)}
             if status == 400:
-                self.send_header("x-amzn-errortype", "ValidationException")
-            self.end_headers()
+                headers["x-amzn-errortype"] = "ValidationException"
+            self._begin(status, headers)
             self.wfile.write(data)
+
+        def _stream(self, events):
+            provider, was_left = model.provider, model.was_left
+            media_type = streams.media_type(provider)
+            self._begin(
+                200, {"Content-Type": media_type, "Transfer-Encoding": "chunked"}
+            )
+            try:
+                for event in model.on_stream(events):
+                    if event is streams.DROP:
+                        return
+                    data = streams.framed(provider, event)
+                    self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+                self.wfile.write(b"0\r\n\r\n")
+            except ConnectionError:
+                was_left.set()
+
+        def _begin(self, status, headers):
+            self.send_response(status)
+            for name, value in (headers | {"Connection": "close"}).items():
+                self.send_header(name, str(value))
+            self.end_headers()
 
         def log_message(self, *args):
             pass

@@ -1,4 +1,4 @@
-"""Each provider's replies as JSON, and its rules for a well-formed history."""
+"""Each provider's replies as JSON, and how its history holds calls and answers."""
 
 import base64
 import json
@@ -6,6 +6,13 @@ from typing import NamedTuple
 
 MODEL_PROVIDERS = ("anthropic", "openai-responses", "openai-chat", "gemini", "bedrock")
 SIGNATURE = base64.b64encode(b"\xfb\xff signed").decode()
+_STOP_KEYS = {"stop_reason", "status", "finish_reason", "finishReason", "stopReason"}
+
+
+class Called(NamedTuple):
+    id: str | None
+    name: str
+    arguments: object
 
 
 class Answered(NamedTuple):
@@ -15,13 +22,16 @@ class Answered(NamedTuple):
     is_error: bool | None
 
 
-def reply(provider, calls=(), text="", cut_off=False, step=0):
+def reply(provider, calls=(), text="", cut_off=False, step=0, ids=None, stop=None):
     """A reply that makes `calls`, a list of (name, arguments), after some reasoning."""
-    calls = [
-        (f"call_{step}_{n}", name, arguments)
-        for n, (name, arguments) in enumerate(calls)
-    ]
-    return _REPLIES[provider](calls, text, cut_off)
+    ids = ids or [f"call_{step}_{n}" for n in range(len(calls))]
+    calls = [(id, *call) for id, call in zip(ids, calls, strict=True)]
+    body = _REPLIES[provider](calls, text, cut_off)
+    if stop:
+        (ending,) = body.get("choices") or body.get("candidates") or [body]
+        (key,) = ending.keys() & _STOP_KEYS
+        ending[key] = stop
+    return body
 
 
 def _text(arguments):
@@ -124,6 +134,7 @@ def _chat(calls, text, cut_off):
 def _gemini(calls, text, cut_off):
     parts = [{"text": text}] if text else []
     parts += [{"functionCall": {"id": i, "name": n, "args": a}} for i, n, a in calls]
+    parts = parts or [{"text": ""}]
     parts[0]["thoughtSignature"] = SIGNATURE
     candidate = {
         "content": {"role": "model", "parts": parts},
@@ -172,11 +183,49 @@ def turn_of(provider, sent_reply):
     return [sent_reply["output"]["message"]]
 
 
+def is_the_models(message):
+    if "role" in message:
+        return message["role"] in ("assistant", "model")
+    return not message["type"].endswith(("_output", "_response"))
+
+
+def blocks_in(messages):
+    """The blocks of each message, or the message itself if it is an item."""
+    for message in messages:
+        inner = (
+            message.get("tool_calls") or message.get("parts") or message.get("content")
+        )
+        yield from inner if isinstance(inner, list) else [message]
+
+
+def calls_in(messages):
+    """The calls to functions, in any provider's form."""
+    calls = []
+    for block in blocks_in(messages):
+        match block:
+            case (
+                {"type": "tool_use", "id": id, "name": name, "input": given}
+                | {
+                    "call_id": id,
+                    "name": name,
+                    "arguments": given,
+                    "type": "function_call",
+                }
+                | {"id": id, "function": {"name": name, "arguments": given}}
+                | {"toolUse": {"toolUseId": id, "name": name, "input": given}}
+            ):
+                calls.append(Called(id, name, given))
+            case {"functionCall": call}:
+                calls.append(Called(call.get("id"), call["name"], call.get("args", {})))
+    return calls
+
+
 def answers_in(provider, messages):
     """The results in the messages that follow one turn. Fails if they are ill-formed."""
     if provider == "openai-responses":
-        assert all(m["type"] == "function_call_output" for m in messages)
-        return [Answered(m["call_id"], m["output"], None) for m in messages]
+        assert not any("role" in m for m in messages)
+        outputs = (m for m in messages if m["type"] == "function_call_output")
+        return [Answered(m["call_id"], m["output"], None) for m in outputs]
     if provider == "openai-chat":
         assert all(m["role"] == "tool" for m in messages)
         return [Answered(m["tool_call_id"], m["content"], None) for m in messages]
