@@ -220,7 +220,11 @@ def test_the_description_says_all_that_the_contract_enforces(desk):
         "approval",
     ):
         assert words in refund["description"]
-    assert refund["annotations"] == {"readOnlyHint": False, "destructiveHint": True}
+    assert refund["annotations"] == {
+        "readOnlyHint": False,
+        "destructiveHint": True,
+        "idempotentHint": False,
+    }
     assert "additionalProperties" not in json.dumps(refund["outputSchema"])
 
 
