@@ -10,6 +10,7 @@ from toolgen.lint.prose import called_first, limits, listed_values
 TODAY = date(2030, 6, 15)
 TEXT = {"type": "string", "maxLength": 9, "description": "Words."}
 COUNT = {"type": "integer", "minimum": 0, "maximum": 9, "description": "A count."}
+NULLABLE = TEXT | {"type": ["string", "null"]}
 LIST = {"type": "array", "maxItems": 9, "items": COUNT, "description": "Counts."}
 
 
@@ -78,6 +79,8 @@ FAULTY = {
     "optional-without-default": [
         tool({"note": TEXT}, ["note"]),
         tool({"parcel": record(note=TEXT) | {"required": []}}),
+        tool({"note": TEXT}, ["note"], name="list_update_jobs"),
+        tool({"note": TEXT}, ["note"], name="create_parcel", effect="write"),
     ],
     "free-text": [
         tool({"note": without(TEXT, "maxLength") | {"minLength": 1}}),
@@ -160,6 +163,20 @@ SOUND = [
     ),
     tool({"timeout": TEXT | {"description": "Such as 30s."}}),
     tool({"key": TEXT, "value": TEXT}),
+    *(
+        tool({"owner": NULLABLE, "note": TEXT}, ["owner", "note"], effect="write")
+        | keys
+        for keys in (
+            {"name": "update_parcel"},
+            {"name": "parcelPatch"},
+            {"name": "create_or_edit_parcel"},
+            {"description": "Modifies a parcel."},
+            {"description": "Save a parcel. Only the given fields are written."},
+        )
+    ),
+    tool({"changes": record(owner=NULLABLE) | {"required": []}}, effect="write"),
+    tool({"note": TEXT | {"description": "If omitted, there is none."}}, ["note"]),
+    said(TEXT | COUNT | {"type": ["string", "integer"]}, "One of low, mid or high."),
     tool({"note": TEXT | {"type": ["string", "null"], "default": None}}, ["note"]),
     tool({"code": TEXT, "email": TEXT}, ["code", "email"], {"oneOf": EITHER}),
     tool({"code": TEXT, "email": TEXT}, ["code", "email"], {"anyOf": EITHER}),
@@ -228,10 +245,36 @@ def test_a_sound_contract_has_no_findings(project, contracts):
             tool({"retention": COUNT | {"description": "In days."}}),
             "Put the unit in the name, such as `retention_days`.",
         ),
+        (tool({"amount": COUNT}), "Put the unit in the name, such as `amount_<unit>`."),
+        (
+            tool({"wait": COUNT | {"description": "Up to ten minutes, in ms."}}),
+            "Put the unit in the name, such as `wait_<unit>`.",
+        ),
+        (said(NULLABLE, "Either 'a' or 'b'."), 'Add `enum: ["a", "b", null]`.'),
+        (
+            said(TEXT | {"default": "auto"}, "Either 'a' or 'b'."),
+            'Add `enum: ["a", "b", "auto"]`.',
+        ),
+        (
+            said(LIST | {"items": TEXT, "default": ["c"]}, "Either 'a' or 'b'."),
+            'Add `enum: ["a", "b", "c"]` to its `items`.',
+        ),
+        (
+            said({"type": "integer", "default": 0}, "Boxes (1-30)."),
+            "Add `maximum: 30`.",
+        ),
     ],
 )
 def test_the_fix_is_read_from_the_description(project, contract, fix):
     assert fix in [found.hint for found in findings(project, contract)]
+
+
+@pytest.mark.parametrize("effect", ["read", "write"])
+@pytest.mark.parametrize("owner", [TEXT, NULLABLE])
+def test_no_fix_has_an_absent_field_arrive_as_null(project, effect, owner):
+    (found,) = findings(project, tool({"owner": owner}, ["owner"], effect=effect))
+    assert found.rule == "optional-without-default"
+    assert "null" not in found.hint and "required" not in found.hint
 
 
 @pytest.mark.parametrize("unit", ["a, ", "'a' or ", "(a", "one of a-", "a.b/"])

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 from toolgen.lint import prose
 from toolgen.lint.parameters import Parameter
 from toolgen.lint.rules import Fault, parameter_rule
 from toolgen.lint.vocabulary import VAGUE_NAMES, possible_units, words
 from toolgen.runtime.core.jsontext import compact
-from toolgen.runtime.core.wording import shortlist
-from toolgen.runtime.schema.jsontypes import ALL_TYPES
+from toolgen.runtime.schema.jsontypes import ALL_TYPES, type_name
 from toolgen.runtime.schema.keywords import in_place
+from toolgen.runtime.schema.verdicts import compile_schema
 from toolgen.runtime.schema.view import SchemaView
 
 _LABELS = ("name", "field", "label", "operator", "id", "type", "path")
@@ -35,9 +36,10 @@ def ambiguous_name(parameter: Parameter) -> Iterator[Fault]:
     ):
         yield Fault(parameter.origin, f"`{key}` does not say what it holds")
     elif (units := possible_units(name)) and _is_bare_quantity(parameter):
-        said = (word for word in words(parameter.description) if word in units)
-        better = "_".join([*name, next(said, units[0])])
-        fix = f"Put the unit in the name, such as `{better}`."
+        said = [unit for unit in units if unit in words(parameter.description)]
+        # A guessed unit in the name would have the model send the wrong amount.
+        unit = said[0] if len(said) == 1 else "<unit>"
+        fix = f"Put the unit in the name, such as `{'_'.join([*name, unit])}`."
         yield Fault(parameter.origin, f"`{key}` is a quantity with no unit", fix)
 
 
@@ -80,24 +82,25 @@ def _shapeless_strings(parameter: Parameter) -> list[SchemaView]:
     return [view for view in strings if not (view.has("pattern") or view.has("format"))]
 
 
-@parameter_rule(fix="Make it required, or give it a `default`.")
+@parameter_rule(
+    fix="If the tool uses a fixed value when it is left out, write that as its `default`. "
+    'If not, say in its description what happens: "If omitted, ...".'
+)
 def optional_without_default(parameter: Parameter) -> Iterator[Fault]:
     """An optional parameter that does not say what leaving it out means.
 
-    Unable to tell what happens without it, the model invents a value. `default: null`
-    on a nullable parameter counts as a default.
+    Unable to tell what happens without it, the model invents a value. The fields of an
+    update are exempt: there absent means "leave alone", and a default would overwrite.
     """
-    key = parameter.key
-    if key in parameter.holder.required or parameter.view.has("default"):
-        return
-    if key in _asked_about(parameter.holder):
-        return
-    nullable = "" if "null" in parameter.view.types else ' and "null" among its types'
-    yield Fault(
-        parameter.origin,
-        f"`{key}` is optional and has no default",
-        f"Make it required, or give it a `default`. For none, write `default: null`{nullable}.",
-    )
+    key, holder = parameter.key, parameter.holder
+    if not (
+        key in holder.required
+        or parameter.view.has("default")
+        or parameter.in_update
+        or prose.explains_absence(parameter.description)
+        or key in _asked_about(holder)
+    ):
+        yield Fault(parameter.origin, f"`{key}` is optional and has no default")
 
 
 @lru_cache(maxsize=16)
@@ -158,21 +161,38 @@ def enum_in_prose(parameter: Parameter) -> Iterator[Fault]:
     origin = parameter.flat.origin_of(parameter.view, "description")
     if values := _unlisted_values(parameter):
         message = f"the values of `{key}` are listed only in its description"
-        yield Fault(origin, message, f"Add `enum: [{shortlist(values)}]`.")
+        enum = f"`enum: [{', '.join(map(compact, values))}]`"
+        is_list = "array" in parameter.view.types
+        yield Fault(origin, message, f"Add {enum}{' to its `items`' * is_list}.")
     elif bounds := _unstated_bounds(parameter):
         message = f"a limit on `{key}` is stated only in its description"
         yield Fault(origin, message, f"Add {' and '.join(bounds)}.")
 
 
-def _unlisted_values(parameter: Parameter) -> list[str]:
+def _unlisted_values(parameter: Parameter) -> list[Any]:
+    """An `enum` that keeps all that the schema itself shows to be allowed."""
     if any(view.values not in (None, [None]) for view in parameter.views):
         return []
-    if _shapeless_strings(parameter):
-        return [*map(compact, prose.listed_values(parameter.description))]
-    numbers = any(parameter.leaves("integer")) and prose.listed_values(
-        parameter.description
-    )
-    return numbers if numbers and all(map(str.isdigit, numbers)) else []
+    holder = parameter.view
+    if holder.types - {"null"} == {"array"}:
+        holder = holder.any_item
+    listed: list[Any] = prose.listed_values(parameter.description)
+    if not (listed and holder.types.isdisjoint(("array", "object"))):
+        return []
+    kinds = holder.types - {"null"}
+    if kinds <= {"integer", "number"} and all(map(str.isdecimal, listed)):
+        listed = [*map(int, listed)]
+    elif kinds != {"string"} or not _shapeless_strings(parameter):
+        return []  # an `enum` of one type would rule out the others
+    kept = filter(holder.is_valid, [*_shown_values(parameter), None])
+    return [*dict.fromkeys([*listed, *kept])]
+
+
+def _shown_values(parameter: Parameter) -> list[Any]:
+    """Its defaults and examples, and their items."""
+    shown = [value for view in parameter.views for value in view.all("default")]
+    shown += (v for view in parameter.views for v in view.first("examples", ()))
+    return shown + [item for v in shown if type_name(v) == "array" for item in v]
 
 
 def _unstated_bounds(parameter: Parameter) -> list[str]:
@@ -182,9 +202,20 @@ def _unstated_bounds(parameter: Parameter) -> list[str]:
         spellings = next(
             (end for end in (_LOWER, _UPPER) if keyword in end), (keyword,)
         )
-        if views and not any(view.has(k) for view in views for k in spellings):
-            bounds.setdefault(keyword, f"`{keyword}: {value}`")
+        if not views or any(view.has(k) for view in views for k in spellings):
+            continue
+        # A default past the limit, such as 0 for "no limit", shows that it is none.
+        if _allows(keyword, float(value), _shown_values(parameter)):
+            place = "" if kind in parameter.view.types else " to the values in it"
+            bounds.setdefault(keyword, f"`{keyword}: {value}`{place}")
     return [*bounds.values()]
+
+
+def _allows(keyword: str, bound: float, values: list[Any]) -> bool:
+    if keyword in (*_LOWER, *_UPPER):
+        return all(map(compile_schema({keyword: bound}), values))
+    is_count = bound.is_integer() and bound >= 0
+    return is_count and all(map(compile_schema({keyword: int(bound)}), values))
 
 
 @parameter_rule(fix="Add a `description` that says what it is and where it comes from.")

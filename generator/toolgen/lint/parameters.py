@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from toolgen.lint import prose
+from toolgen.lint.vocabulary import UPDATE_NAMES, UPDATING_VERBS, stem, verbs, words
+from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.schema.defaults import reachable
 from toolgen.schema.flatten import Flat
@@ -20,6 +23,8 @@ class Parameter:
     #: The object that declares it.
     holder: SchemaView
     flat: Flat
+    #: Whether leaving it out means "leave this as it is".
+    in_update: bool
 
     @property
     def origin(self) -> Origin:
@@ -56,10 +61,30 @@ class Parameter:
                 yield view
 
 
-def parameters_of(flat: Flat) -> Iterator[Parameter]:
-    for holder in reachable(flat.schema.root):
+def parameters_of(flat: Flat, contract: Contract) -> Iterator[Parameter]:
+    holders = [*reachable(flat.schema.root)]
+    updates = {*holders} if _is_update(contract) else {*_sets_of_changes(holders)}
+    for holder in holders:
         if holder.is_union and holder.alternatives("object") != [holder]:
             continue  # each branch is reached, with these properties in it
         for key, view in holder.possible_properties.items():
             if view.types and view.values != []:
-                yield Parameter(key, view, holder, flat)
+                yield Parameter(key, view, holder, flat, holder in updates)
+
+
+def _is_update(contract: Contract) -> bool:
+    if not UPDATING_VERBS.isdisjoint(verbs(contract.name, also=UPDATING_VERBS)):
+        return True
+    opening = map(stem, words(contract.description)[:1])
+    return contract.effect != "read" and (
+        not UPDATING_VERBS.isdisjoint(opening)
+        or prose.tells_of_partial_update(contract.description)
+    )
+
+
+def _sets_of_changes(holders: list[SchemaView]) -> Iterator[SchemaView]:
+    """The views within a parameter such as `patch` or `changes`."""
+    for holder in holders:
+        for key, view in holder.properties.items():
+            if not UPDATE_NAMES.isdisjoint(map(stem, words(key)[-1:])):
+                yield from reachable(view)

@@ -109,6 +109,17 @@ _HEDGE = re.compile(
     re.IGNORECASE,
 )
 
+_WHEN_ABSENT = re.compile(
+    r"\b(?:omit(?:ted|ting)?|absent|unspecified|(?:left|leave(?: it| this)?) (?:out|unset)"
+    r"|not (?:given|provided|specified|supplied|sent|set|passed)|without it)\b",
+    re.IGNORECASE,
+)
+_PARTIAL = re.compile(
+    r"\b(?:partial(?:ly)? updat|unchanged|left (?:alone|untouched|as (?:it is|they are))"
+    r"|only (?:the )?(?:\w+ )?fields)",
+    re.IGNORECASE,
+)
+
 
 class Limit(NamedTuple):
     #: The JSON type that it bounds.
@@ -119,6 +130,14 @@ class Limit(NamedTuple):
 
 def sentences(text: str) -> list[str]:
     return [" ".join(part.split()) for part in _SENTENCE_END.split(text[:_READ])]
+
+
+def explains_absence(text: str) -> bool:
+    return _WHEN_ABSENT.search(text[:_READ]) is not None
+
+
+def tells_of_partial_update(text: str) -> bool:
+    return _PARTIAL.search(text[:_READ]) is not None
 
 
 def listed_values(text: str) -> list[str]:

@@ -39,7 +39,7 @@ class LintedTool:
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        return [*parameters_of(self.spec.input)]
+        return [*parameters_of(self.spec.input, self.contract)]
 
     @cached_property
     def tokens(self) -> int:

@@ -1,7 +1,6 @@
 """The rules about one contract."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from toolgen.lint import prose
 from toolgen.lint.rules import Fault, LintedTool, tool_rule
@@ -10,14 +9,12 @@ from toolgen.lint.vocabulary import (
     EMPTY_WORDS,
     FILLER,
     GENERIC_WORDS,
-    READING_VERBS,
     WRITING_VERBS,
     stem,
+    verbs,
     words,
 )
 from toolgen.schema.defaults import reachable
-
-_VERBS = READING_VERBS | WRITING_VERBS | DESTROYING_VERBS
 
 
 @tool_rule(
@@ -73,10 +70,13 @@ def undeclared_precondition(tool: LintedTool) -> Iterator[Fault]:
             family = tool.families.get(name, name)
             if family not in settled and _names_a_tool(name, tool):
                 settled.add(family)
+                fix = f"Add a precondition with `after: {family}`."
+                if name not in tool.families:
+                    fix = f"There is no such tool here. Correct the name, or add its contract and then `after: {name}`."
                 yield Fault(
                     origin,
                     f"`{tool.name}` says to call `{name}` first, and nothing enforces it",
-                    f"Add a precondition with `after: {family}`.",
+                    fix,
                 )
 
 
@@ -132,12 +132,10 @@ def effect_mismatch(tool: LintedTool) -> Iterator[Fault]:
     retry. A `delete_…` tool marked `read` runs with nobody asked.
     """
     effect = tool.contract.effect
-    name = words(tool.contract.name)
-    # After the first verb, a word such as `set` or `refund` is a noun unless `and` leads it.
-    verbs = [word for word in name if word in _VERBS][:1]
-    verbs += [word for before, word in pairwise(name) if before in ("and", "or")]
     verb = max(
-        verbs, key=lambda v: (v in DESTROYING_VERBS, v in WRITING_VERBS), default=None
+        verbs(tool.contract.name),
+        key=lambda v: (v in DESTROYING_VERBS, v in WRITING_VERBS),
+        default=None,
     )
     if verb in DESTROYING_VERBS and effect != "destructive":
         expected = "destructive"

@@ -38,7 +38,7 @@ def too_many_tools(tools: Sequence[LintedTool]) -> Iterator[Fault]:
         yield Fault(None, f"{len(tools)} tools are on offer, more than {MAX_TOOLS}")
 
 
-@toolset_rule(fix="Shorten descriptions and long enums, or split the tool.")
+@toolset_rule(fix="Shorten descriptions, or split the tool.")
 def token_budget(tools: Sequence[LintedTool]) -> Iterator[Fault]:
     """A definition over an estimated 1,000 tokens, or a set over 10,000.
 

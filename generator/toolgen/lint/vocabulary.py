@@ -1,5 +1,7 @@
 """The English words that the rules go by."""
 
+from itertools import pairwise
+
 from toolgen.names import snake_case
 
 
@@ -43,6 +45,12 @@ WRITING_VERBS = _set("""
 DESTROYING_VERBS = _set(
     "delete destroy drop erase purge remove terminate truncate wipe"
 )
+UPDATING_VERBS = _set(
+    "adjust alter amend change configure edit modify patch revise set update upsert"
+)
+_VERBS = READING_VERBS | WRITING_VERBS | DESTROYING_VERBS
+#: An object of such a name holds the fields to change.
+UPDATE_NAMES = _set("change edit patch update")
 
 #: Words that mean the same in a tool's name or description.
 SYNONYMS = {
@@ -105,6 +113,14 @@ def stem(word: str) -> str:
         if word.endswith(("ss", "us", "does")) or len(word) < 4
         else word.removesuffix("s")
     )
+
+
+def verbs(name: str, also: frozenset[str] = frozenset()) -> list[str]:
+    """What a tool's name says that it does. `also` are further words to count as verbs."""
+    said = words(name)
+    # After the first verb, a word such as `set` or `refund` is a noun unless `and` leads it.
+    first = [word for word in said if word in _VERBS or word in also][:1]
+    return first + [word for before, word in pairwise(said) if before in ("and", "or")]
 
 
 def possible_units(name: list[str]) -> tuple[str, ...]:

@@ -70,7 +70,7 @@ def _fault(view: SchemaView, value: Any, place: Origin) -> tuple[str, str, str]:
     what = "default" if place.path[-1] == "default" else "example"
     hint = _hint_for(view, value) or ""
     if value is None and what == "default":
-        hint = 'Add "null" to the type, or remove the default.'
+        hint = 'Remove the default. Add "null" to the type only if leaving the field out is to mean null.'
     message = f"the {what} {compact(value)[:80]} breaks its own schema"
     return f"bad-{what}", message, hint
 
