@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
+from toolgen.cases.clashes import report_clashes
 from toolgen.cases.patterns import matching_strings
 from toolgen.cases.probes import Probe, Repeated, listed_probes, probes, type_probes
-from toolgen.cases.samples import Sampler, item_view
+from toolgen.cases.samples import Sampler
 from toolgen.contracts.load import Spec
 from toolgen.runtime.core.jsontext import MAX_DEPTH, UnreadableError, identity
 from toolgen.runtime.core.paths import Path, pointer
 from toolgen.runtime.core.rejection import MESSAGES
 from toolgen.runtime.schema.keywords import Node, walk
 from toolgen.runtime.schema.view import SchemaView
-from toolgen.runtime.validation.normalize import Walk, normalize_arguments
+from toolgen.runtime.validation.normalize import normalize_arguments
+from toolgen.runtime.validation.walk import Walk
 from toolgen.sources.documents import Origin, Reporter
 
 Case: TypeAlias = dict[str, Any]
@@ -25,6 +27,7 @@ _CONTEXTS = 3
 
 
 def derive_cases(spec: Spec, report: Reporter) -> list[Case]:
+    report_clashes(spec, report)
     deriver = _Deriver(spec)
     deriver.run()
     for (origin, title), path in deriver.unreached().items():
@@ -260,7 +263,7 @@ class _Deriver:
                 for base in bases:
                     yield from embed([*base[:index], value, *base[index + 1 :]])
 
-            self._explore(item_view(view, index), _limited(embed_item), (*path, index))
+            self._explore(view.item(index), _limited(embed_item), (*path, index))
 
 
 def _itself(call: Any) -> Iterator[Any]:

@@ -37,7 +37,7 @@ class Sampler:
                 self.learn(view.child(key), member)
         elif isinstance(value, list):
             for index, item in enumerate(value[:_TRIES]):
-                self.learn(item_view(view, index), item)
+                self.learn(view.item(index), item)
 
     def first(self, view: SchemaView) -> list[Any]:
         """One valid value in a list, or an empty list if none was found."""
@@ -106,7 +106,7 @@ class Sampler:
     def arrays(self, view: SchemaView, length: int) -> Iterator[list[Any]]:
         if length > MAX_SIZE:
             return
-        views = [item_view(view, index) for index in range(length)]
+        views = [view.item(index) for index in range(length)]
         if True in view.all("uniqueItems"):
             distinct = {
                 identity(v): v
@@ -204,10 +204,6 @@ class Sampler:
 
 
 _STRING = {"type": "string"}
-
-
-def item_view(view: SchemaView, index: int) -> SchemaView:
-    return view.prefix[index] if index < len(view.prefix) else view.items
 
 
 def strings(view: SchemaView, length: int | None = None) -> Iterator[str]:

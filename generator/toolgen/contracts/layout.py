@@ -9,7 +9,7 @@ from toolgen.runtime.core.paths import Path, split_pointer
 from toolgen.runtime.core.rejection import Problem
 from toolgen.runtime.schema.view import Schema, SchemaView
 from toolgen.runtime.validation.hints import missing, unknown
-from toolgen.runtime.validation.normalize import AS_SENT, Walk
+from toolgen.runtime.validation.walk import AS_SENT, Walk
 from toolgen.sources.documents import Origin, Reporter
 
 

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from toolgen.cases.patterns import matching_strings
-from toolgen.cases.samples import item_view
 from toolgen.diff.containment import covers, spelling
 from toolgen.diff.forms import (
     Form,
@@ -224,7 +223,7 @@ def _items(narrow: SchemaView, wide: SchemaView) -> Iterator[_Member]:
     rest = max(len(narrow.prefix), len(wide.prefix))
     for index in range(int(min([rest + 1, *narrow.all("maxItems")]))):
         step = Step(narrow, wide, index, stands_for_many=index == rest)
-        yield _Member(step, item_view(narrow, index), item_view(wide, index))
+        yield _Member(step, narrow.item(index), wide.item(index))
 
 
 def _notices_new_defaults(clause: Node, place: Place) -> bool:

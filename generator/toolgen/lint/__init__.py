@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from toolgen.analysis import load_project
+from toolgen.cases.clashes import report_clashes
 from toolgen.findings import LEVELS, CannotRunError, Finding, Level, ordered
 from toolgen.lint import parameter_rules, tool_rules, toolset_rules
 from toolgen.lint.rules import (
@@ -18,7 +19,7 @@ from toolgen.lint.rules import (
 )
 from toolgen.runtime.core.offers import on_offer
 from toolgen.runtime.core.wording import nearest
-from toolgen.sources.documents import SpecsFolder
+from toolgen.sources.documents import Reporter, SpecsFolder
 from toolgen.sources.folder import under
 
 #: Importing these declares their rules.
@@ -46,6 +47,10 @@ def lint(root: Path, overrides: Mapping[str, str], today: date) -> list[Finding]
         for rule, fault in _faults(tools, levels.keys())
     ]
     findings += _unknown_ignores(tools, project.folder)
+    for name, spec in project.specs.items():
+        report = Reporter(project.folder, spec.file, name)
+        report_clashes(spec, report)
+        findings += report.findings
     return ordered(project.findings + under(root, findings))
 
 

@@ -25,10 +25,12 @@ def check_defaults(flat: Flat, report: Reporter) -> None:
             for place, value in values.items():
                 if not view.is_valid(value):
                     faults[place] = _fault(view, value, place)
+    selecting: set[tuple[SchemaView, str]] = set()
     for view in reachable(schema.root) if schema.has_defaults else ():
+        selecting.update(_selecting_defaults(view))
         for key, default in view.defaults.items():
             child = view.properties[key]
-            if _hint_for(child, default):
+            if (view, key) not in selecting and _hint_for(child, default):
                 place = flat.origin_of(child, "default")
                 faults[place] = _fault(child, default, place)
         for child, key, keyword in _tested_defaults(view):
@@ -58,11 +60,21 @@ def reachable(root: SchemaView) -> Iterator[SchemaView]:
         pending += reversed(fresh)
 
 
+def _selecting_defaults(view: SchemaView) -> Iterator[tuple[SchemaView, str]]:
+    """A default beside a union need suit only one branch, which it then selects."""
+    branches = view.alternatives("object")
+    is_call = view is view.schema.root and view.schema.is_call
+    if is_call or not view.tag:  # or else each branch is a class, with that default
+        for key, default in view.defaults.items():
+            if any(branch.child(key).is_valid(default) for branch in branches):
+                yield from ((b, key) for b in branches if len(branches) > 1)
+
+
 def _hint_for(view: SchemaView, value: Any) -> str | None:
     try:
         problems = normalize(view, value).problems
     except UnreadableError:
-        return "Its own defaults nest without end; remove one."
+        return "Its own defaults nest without end, or past the limits of a call; remove one."
     return problems[0].hint.replace("Send", "Write", 1) if problems else None
 
 

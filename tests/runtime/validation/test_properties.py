@@ -103,7 +103,7 @@ def test_valid_values_are_never_altered_and_invalid_ones_never_pass_unrepaired(w
         if isinstance(args, package.Rejection):
             # Without closing, only our limits or a clash of defaults refuse a valid call.
             excused = closed or args.code == "too_large" or "in full" in args.hint
-            clash = '"default": ' in json.dumps(judge.schema)
+            clash = "takes its default" in args.hint
             assert not judge.is_valid(form) or excused or clash, (name, form)
         elif not repairs:
             assert judge.is_valid(form), (name, form)

@@ -23,6 +23,7 @@ from .keywords import (
     Node,
     Subschema,
     conjuncts,
+    keys_named,
     listed_values,
     local_ref,
     walk,
@@ -30,6 +31,8 @@ from .keywords import (
 from .verdicts import compile_schema, pattern_matcher
 
 _WHOLE_VALUE_KEYWORDS = frozenset({"not"}).union(*CONSTRAINTS.values())
+#: Among `defaulted_keys`, for a default that is written for keys of any name.
+ANY_KEY = "*"
 #: How many ways the other unions of a view may go before its first is not expanded.
 _MAX_COMBINATIONS = 4
 
@@ -186,15 +189,23 @@ class SchemaView:
 
     def given(self, value: Any) -> SchemaView:
         """This view with each open choice decided by what `value` satisfies."""
-        chosen: list[Subschema] = []
-        for fork in self.forks:
-            if fork.is_union:
-                met = [o for o in fork.options if self.schema.view(o).is_valid(value)]
-            else:
-                passed = self.schema.view(fork.options[0][:1]).is_valid(value)
-                met = [fork.options[0 if passed else 1]]
-            chosen += (schema for option in met for schema in option)
+        met = (o for fork in self.forks for o in self.options_met(fork, value))
+        chosen = [schema for option in met for schema in option]
         return self.schema.view([*self.heads, *chosen], self.unconditional.settled)
+
+    def options_met(self, fork: Fork, value: Any) -> list[Sequence[Subschema]]:
+        """The options of `fork` that apply to `value`."""
+        if fork.is_union:
+            return [o for o in fork.options if self.schema.view(o).is_valid(value)]
+        passed = self.schema.view(fork.options[0][:1]).is_valid(value)
+        return [fork.options[0 if passed else 1]]
+
+    def branches_met(self, value: Any) -> list[SchemaView]:
+        """Each branch of a union that `value` satisfies, and then all of those together."""
+        fork = self.forks[0]
+        met = self.options_met(fork, value)
+        together = [self.narrowed(fork, *met)] if len(met) > 1 else []
+        return [self.narrowed(fork, option) for option in met] + together
 
     def options(self, fork: Fork) -> list[SchemaView]:
         """The options of `fork`, each without the rest of this view."""
@@ -311,11 +322,44 @@ class SchemaView:
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
+        written = self.written_defaults.items()
+        return {key: default for key, default in written if key not in self.required}
+
+    @cached_property
+    def written_defaults(self) -> dict[str, Any]:
+        """Also those of required keys, which a branch may require only after defaults."""
         return {
             key: child.first("default")
             for key, child in self.properties.items()
-            if key not in self.required and child.has("default")
+            if child.has("default")
         }
+
+    @cached_property
+    def defaulted_keys(self) -> frozenset[str]:
+        """The keys that may have a default, at any depth and however the choices go."""
+        nodes = self._nodes_within if self.schema.has_defaults else []
+        members = (
+            (key, held)
+            for node in nodes
+            for key, held in (
+                *node.get("properties", {}).items(),
+                *((ANY_KEY, s) for s in node.get("patternProperties", {}).values()),
+                (ANY_KEY, node.get("additionalProperties", True)),
+            )
+        )
+        return frozenset(
+            key for key, held in members if self.schema.view([held]).has("default")
+        )
+
+    @cached_property
+    def named_keys(self) -> frozenset[str]:
+        """The keys that it speaks of, at any depth."""
+        return frozenset(key for node in self._nodes_within for key in keys_named(node))
+
+    @property
+    def _nodes_within(self) -> list[Node]:
+        whole = self.schema.standalone({"allOf": [*self.heads]})
+        return [node for _, node in walk(whole)]
 
     @cached_property
     def patterns(self) -> list[str]:
@@ -453,6 +497,9 @@ class SchemaView:
     def items(self) -> SchemaView:
         """The view of every item after the prefix."""
         return self.schema.view(self.all("items"))
+
+    def item(self, index: int) -> SchemaView:
+        return self.prefix[index] if index < len(self.prefix) else self.items
 
     def _item(self, index: int) -> SchemaView:
         return self.schema.view(

@@ -54,6 +54,11 @@ def _not_listed(view: SchemaView, value: Any, path: Path) -> Problem:
     return Problem(pointer(path), "not_in_enum", hint)
 
 
+def caused_by_defaults(problem: Problem) -> Problem:
+    hint = f"{problem.hint} What is left out takes its default, and that counts too."
+    return Problem(problem.path, problem.code, hint)
+
+
 def inexact_integer(path: Path) -> Problem:
     hint = "Write the integer in full, with no fraction or exponent."
     return Problem(pointer(path), "wrong_type", hint)

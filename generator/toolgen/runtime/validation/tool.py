@@ -18,7 +18,7 @@ from .values import Model, builder, to_json, to_json_text
 
 if TYPE_CHECKING:
     from ..schema.view import Schema, SchemaView
-    from .normalize import Restore, Rules, Walk
+    from .walk import Restore, Rules, Walk
 
 Arguments: TypeAlias = str | bytes | dict[str, Any] | None
 Args = TypeVar("Args", bound=Model)
