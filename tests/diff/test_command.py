@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -87,6 +88,83 @@ def test_every_tool_is_new_if_the_folder_did_not_exist(repository):
     assert result.exit_code == 0
     assert "specs had no contracts at HEAD" in result.stderr
     assert "tool-added" in result.stdout
+
+
+def moved(project, old, *contracts, gone=True):
+    """Commit the specs folder as `old`, then leave `contracts` in `specs`."""
+    (project.root / old).parent.mkdir(parents=True, exist_ok=True)
+    project.specs.rename(project.root / "aside").rename(project.root / old)
+    commit(project)
+    if gone:
+        shutil.rmtree(project.root / old)
+    project.add(*contracts)
+
+
+def errors(project):
+    found = project.errors("diff", "specs", "--against", "HEAD")
+    return sorted((finding["rule"], finding["tool"]) for finding in found)
+
+
+@pytest.mark.parametrize("old", ["tools", "app/contracts"])
+def test_a_moved_folder_is_compared_with_what_it_was(repository, old):
+    repository.add(bounded(5), contract("other"))
+    repository.write("deep/third.json", contract("third"))
+    moved(repository, old)
+    repository.write("renamed.json", bounded(3))
+    repository.add(contract("other"))
+    assert errors(repository) == [("input-narrowed", "tool"), ("tool-removed", "third")]
+    assert f"specs was {old} at HEAD" in against(repository).stderr
+
+
+def test_a_move_alone_is_no_change(repository):
+    repository.write("deep/tool.json", bounded(5))
+    moved(repository, "tools")
+    repository.write("deep/tool.json", bounded(5))
+    assert against(repository).stdout == "No changes in meaning.\n"
+
+
+@pytest.mark.parametrize(
+    ("now", "gone"), [(contract("renamed"), True), (bounded(3), False)]
+)
+def test_a_move_that_cannot_be_followed_fails(repository, now, gone):
+    repository.add(bounded(5))
+    moved(repository, "tools", now, gone=gone)
+    assert errors(repository) == [("undecided", "tool")]
+    assert against(repository).exit_code == 1
+
+
+def test_a_contract_that_moved_into_the_folder_is_not_new(repository):
+    repository.add(contract("other"))
+    repository.write("../tool.json", bounded(5))
+    commit(repository)
+    (repository.root / "tool.json").unlink()
+    repository.add(bounded(3))
+    assert errors(repository) == [("undecided", "tool")]
+
+
+def test_a_new_folder_beside_another_passes(repository):
+    repository.add(bounded(5))
+    moved(repository, "billing/specs", contract("other"), gone=False)
+    assert against(repository).exit_code == 0
+
+
+def test_a_folder_that_git_ignores_cannot_run(repository):
+    (repository.root / ".gitignore").write_text("specs\n")
+    repository.add(bounded(5))
+    commit(repository)
+    assert "git ignores specs" in against(repository).output
+
+
+def test_a_submodule_among_the_contracts_cannot_run(repository):
+    git(
+        repository,
+        "update-index",
+        "--add",
+        "--cacheinfo",
+        f"160000,{'1' * 40},specs/more",
+    )
+    git(repository, "commit", "--no-gpg-sign", "--message", "Link")
+    assert "specs/more was a submodule" in against(repository).output
 
 
 @pytest.mark.parametrize("ref", ["origin/nowhere", "--help", ""])

@@ -9,7 +9,8 @@ from toolgen.diff import diff
 from toolgen.diff.changelog import changelog
 from toolgen.diff.changes import KINDS
 from toolgen.diff.containment import NEEDS
-from toolgen.diff.git import folder_at
+from toolgen.diff.git import revision
+from toolgen.diff.moves import earlier_folder
 from toolgen.findings import Finding, any_at, counted
 from toolgen.runtime.core.libraries import require
 from toolgen.settings import load_settings
@@ -33,9 +34,12 @@ def command(folders: tuple[Path, ...], against: str | None, output_format: str) 
     if against is None:
         findings = diff(folders[0], new, settings, today)
     else:
-        with folder_at(new, against) as old:
-            findings = diff(old, new, settings, today, old_name=new)
-            if not spec_files(old):
+        with revision(new, against) as then:
+            old, moved_from, doubts = earlier_folder(new, then)
+            findings = doubts + diff(old, new, settings, today, old_name=new)
+            if moved_from:
+                click.echo(f"{new} was {moved_from} at {against}.", err=True)
+            elif not spec_files(old):
                 click.echo(f"{new} had no contracts at {against}.", err=True)
     if output_format == "markdown":
         click.echo(changelog(findings))

@@ -1,6 +1,7 @@
 """The changes to a tool's arguments. A breaking one is shown by a call that was run."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -11,6 +12,7 @@ from toolgen.diff.changes import Change, settled, undecided
 from toolgen.diff.inclusion import compare
 from toolgen.diff.narration import Narrator
 from toolgen.diff.places import Comparison, Gap, Place
+from toolgen.diff.readings import may_lose_repairs
 from toolgen.diff.trial import Trial
 from toolgen.diff.witnesses import Witnesses
 from toolgen.runtime.core.jsontext import compact
@@ -28,9 +30,10 @@ def argument_changes(old: Spec, new: Spec, comparison: Comparison) -> Iterator[C
     if old.contract.repair and not new.contract.repair:
         breaking.append(search.repair_turned_off(new.at("repair")))
     elif not breaking:
-        breaking += search.lost_repairs(comparison.places.values(), forward)
+        lost = [*search.lost_repairs(comparison.places.values(), forward)]
+        breaking += [change for change in lost if change.example is not None] or lost
     yield from settled(breaking)
-    yield from default_changes(comparison, forward)
+    yield from default_changes(comparison, forward, partial(search.shifted, new))
     reverse = compare(new.input.schema.root, old.input.schema.root)
     for gap in reverse.gaps_apart_from(comparison):
         yield Change(changes.INPUT_WIDENED, *backward.tell(gap))
@@ -65,6 +68,10 @@ class _Search:
             return Change(changes.INPUT_REINTERPRETED, origin, message)
         return undecided(origin, message)
 
+    def shifted(self, new: Spec, place: Place) -> Any:
+        roots = self._old.input.schema.root, new.input.schema.root
+        return self._witnesses.of_shift(place, *roots)
+
     def lost_repairs(
         self, places: Iterable[Place], narrator: Narrator
     ) -> Iterator[Change]:
@@ -80,6 +87,9 @@ class _Search:
                 yield Change(
                     changes.INPUT_NARROWED, narrator.origin(place), message, call
                 )
+            elif may_lose_repairs(place):
+                message = f"{narrator.subject(place)} may have a spelling that is no longer repaired"
+                yield undecided(narrator.origin(place), message)
 
     def repair_turned_off(self, origin: Origin) -> Change:
         root = self._old.input.schema.root

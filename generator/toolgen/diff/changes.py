@@ -60,6 +60,10 @@ UNDECIDED = _breaking(
 UNREADABLE_BASELINE = _breaking(
     "undecided", "Compare with a revision that builds, or review this file by hand."
 )
+MOVED_BASELINE = _breaking(
+    "undecided",
+    "Check that revision out, and compare the two folders with `toolgen diff OLD NEW`.",
+)
 
 WORDING_CHANGED = _kind(
     "wording-changed",

@@ -9,8 +9,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from toolgen.diff.containment import is_empty, spelling
+from toolgen.runtime.core.jsontext import fresh_copy
 from toolgen.runtime.schema.forks import Fork
 from toolgen.runtime.schema.keywords import (
+    ANNOTATIONS,
     CONSTRAINTS,
     Node,
     Subschema,
@@ -36,9 +38,29 @@ class Form(NamedTuple):
     guards: tuple[Node, ...] = ()
     #: Whether it joins branches of an `anyOf`, for a value that has the keys of several.
     merged: bool = False
+    #: For each choice that led here, its keyword and the number of the outcome.
+    choices: tuple[tuple[str, int], ...] = ()
+
+    def precedes(self, other: "Form") -> bool:
+        """Whether a value that fits both forms of one view takes this one."""
+        for ours, theirs in zip(self.choices, other.choices, strict=False):
+            if ours != theirs:
+                return ours[0] == "anyOf" and ours < theirs
+        return False
 
     def as_written(self, kind: str) -> Node:
         return written(self.view, {"type": kind}, *self.guards)
+
+    def closed(self, kind: str) -> Node:
+        """A schema that accepts all that the form does, closed at its own level."""
+        if not self.view.closed_by_default:
+            return self.as_written(kind)
+        closing = {
+            "properties": dict.fromkeys(self.view.properties, True),
+            "patternProperties": dict.fromkeys(self.view.patterns, True),
+            "additionalProperties": False,
+        }
+        return written(self.view, {"type": kind}, *self.guards, closing)
 
     def clauses(self, kind: str) -> list[Node]:
         """What the form demands of the value as a whole rather than of its members."""
@@ -84,6 +106,30 @@ def text_of(view: SchemaView) -> str:
     return str(view.memo[text_of])
 
 
+def bare(view: SchemaView) -> tuple[str, bool]:
+    """The view's text without the words that are only for readers."""
+    if bare not in view.memo:
+        schema = fresh_copy(written(view))
+        for _, node in walk(schema):
+            for keyword in ANNOTATIONS - {"default"}:
+                node.pop(keyword, None)
+        view.memo[bare] = spelling(schema)
+    return view.memo[bare], view.schema.closed
+
+
+def choices_differ(one: SchemaView, other: SchemaView) -> bool:
+    ours, theirs = (
+        [(fork.keyword, *map(bare, view.options(fork))) for fork in view.forks]
+        for view in (one, other)
+    )
+    return ours != theirs
+
+
+def held_by(view: SchemaView, key: str) -> SchemaView:
+    """What an object may hold under `key`, which is nothing if the key is refused."""
+    return view.child(key) if view.knows(key) else view.others
+
+
 def formats_of(view: SchemaView) -> set[str | None]:
     """The format of each branch that takes strings."""
     return {leaf.first("format") for leaf in view.alternatives("string")}
@@ -109,10 +155,13 @@ def _settled(form: Form, kind: str) -> Iterator[Form]:
         yield form
         return
     fork = view.forks[0]
-    for chosen, guards in _outcomes(view, fork, kind):
+    for number, (chosen, guards) in enumerate(_outcomes(view, fork, kind)):
         narrowed = view.narrowed(fork, *(fork.options[index] for index in chosen))
         merged = form.merged or len(chosen) > 1
-        yield from _settled(Form(narrowed, (*form.guards, *guards), merged), kind)
+        choices = (*form.choices, (fork.keyword, number))
+        yield from _settled(
+            Form(narrowed, (*form.guards, *guards), merged, choices), kind
+        )
 
 
 def _outcomes(

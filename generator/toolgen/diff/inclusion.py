@@ -6,6 +6,7 @@ left to `containment`. Whatever is not proven is a `Gap`, so no gaps means inclu
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from toolgen.cases.patterns import matching_strings
@@ -14,15 +15,17 @@ from toolgen.diff.forms import (
     Form,
     TooManyFormsError,
     are_kin,
+    bare,
     formats_of,
     forms,
+    held_by,
     text_of,
     written,
 )
+from toolgen.diff.overlaps import fills_differ, merges_other_defaults, usurpers
 from toolgen.diff.places import Comparison, Gap, Place, Step
-from toolgen.runtime.core.jsontext import fresh_copy
 from toolgen.runtime.core.wording import unique
-from toolgen.runtime.schema.keywords import ANNOTATIONS, Node, walk
+from toolgen.runtime.schema.keywords import Node, walk
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.runtime.validation.normalize import normalize
 from toolgen.schema.defaults import reachable
@@ -47,12 +50,13 @@ def compare(
     narrow: SchemaView, wide: SchemaView, *, extensible: bool = False
 ) -> Comparison:
     """With `extensible`, a key that `wide` refuses only for being unknown is no gap."""
-    return _Prover(extensible).prove(narrow, wide)
+    return _Prover(extensible, reverse=_Prover(extensible=False)).prove(narrow, wide)
 
 
 class _Prover:
-    def __init__(self, extensible: bool) -> None:
-        self._extensible = extensible
+    def __init__(self, extensible: bool, reverse: "_Prover | None" = None) -> None:
+        """Shifts are looked for only with `reverse`, which proves in the other direction."""
+        self._extensible, self._reverse = extensible, reverse
         #: None while a pair is being compared.
         self._known: dict[tuple[SchemaView, SchemaView], Comparison | None] = {}
         self._assumed: set[tuple[SchemaView, SchemaView]] = set()
@@ -81,12 +85,16 @@ class _Prover:
         if not narrow.types or text_of(narrow) == text_of(wide):
             return result
         result.note(here)
-        if not wide.parts:
+        if not wide.parts and not narrow.defaulted_keys:
             return result
         if narrow.values is not None:
             if any(normalize(wide, value).problems for value in narrow.values):
                 result.add(Gap(here))
+            elif any(fills_differ(narrow, wide, value) for value in narrow.values):
+                result.note_shift(here)
             return result
+        if merges_other_defaults(narrow, wide):
+            result.note_shift(here)
         if narrow.types - wide.types or not _scalars_fit(narrow, wide):
             result.add(Gap(here))
         for kind in _CONTAINERS:
@@ -94,7 +102,7 @@ class _Prover:
                 try:
                     result.include(self._containers(narrow, wide, kind))
                 except TooManyFormsError:
-                    if _bare(narrow) != _bare(wide):
+                    if bare(narrow) != bare(wide):
                         result.add(Gap(here))
         return result
 
@@ -108,19 +116,33 @@ class _Prover:
                 break  # its gaps would repeat those of its branches
             alone = len(ours) == len(theirs) == 1
             kin = [other for other in theirs if alone or are_kin(form.view, other.view)]
-            if closest := self._closest(form, kin, kind):
-                result.include(closest, places=not form.merged)
-            else:
+            if not kin:
                 result.add(Gap(Place(form.view, wide), lost_form=True))
+                continue
+            match, comparison = self._closest(form, kin, kind)
+            result.include(comparison, places=not form.merged)
+            if self._reverse and not comparison.gaps:
+                earlier = [other for other in ours if other.precedes(form)]
+                rivals = [other for other in kin if other.precedes(match)]
+                includes = partial(self._reverse.includes, kind)
+                for rival in usurpers(form, earlier, rivals, kind, includes):
+                    result.note_shift(Place(form.view, rival.view))
         return result
 
-    def _closest(self, form: Form, others: list[Form], kind: str) -> Comparison | None:
-        """The comparison with a form that includes `form`, or else comes nearest."""
+    def includes(self, kind: str, wide: Form, narrow: Form) -> bool:
+        return not self._forms(narrow, wide, kind).gaps
+
+    def _closest(
+        self, form: Form, others: list[Form], kind: str
+    ) -> tuple[Form, Comparison]:
+        """A form that includes `form`, or else comes nearest, and how the two compare."""
         keys, clauses = form.view.properties.keys(), form.clauses(kind)
+        defaults = form.view.defaults.items()
 
         def distance(other: Form) -> tuple[object, ...]:
             return (
                 other.merged != form.merged,
+                any(other.view.defaults.get(k) != v for k, v in defaults),
                 len(keys ^ other.view.properties.keys()),
                 other.clauses(kind) != clauses,
                 other.view.heads[-1:] != form.view.heads[-1:],
@@ -128,10 +150,10 @@ class _Prover:
 
         tried = []
         for other in sorted(others, key=distance):
-            tried.append(self._forms(form, other, kind))
-            if not tried[-1].gaps:
+            tried.append((other, self._forms(form, other, kind)))
+            if not tried[-1][1].gaps:
                 break
-        return min(tried, key=lambda attempt: len(attempt.gaps), default=None)
+        return min(tried, key=lambda attempt: len(attempt[1].gaps))
 
     def _forms(self, narrow: Form, wide: Form, kind: str) -> Comparison:
         result, here = Comparison(), Place(narrow.view, wide.view)
@@ -147,7 +169,7 @@ class _Prover:
         }
         for clause in wide.clauses(kind):
             whole = wide.view.schema.standalone(clause)
-            if spelling(whole) not in given and not covers(whole, _upper(narrow, kind)):
+            if spelling(whole) not in given and not covers(whole, narrow.closed(kind)):
                 result.add(Gap(here, clause))
             elif _notices_new_defaults(whole, here):
                 result.add(Gap(here))
@@ -161,19 +183,6 @@ def _scalars_fit(narrow: SchemaView, wide: SchemaView) -> bool:
     if formats_of(narrow) - formats_of(wide) and formats_of(wide) <= _DATES:
         return False
     return covers(written(wide, _SCALARS), written(narrow, _SCALARS))
-
-
-def _upper(form: Form, kind: str) -> Node:
-    """A schema that accepts all that the form does, closed at its own level."""
-    view = form.view
-    if not view.closed_by_default:
-        return form.as_written(kind)
-    closing = {
-        "properties": dict.fromkeys(view.properties, True),
-        "patternProperties": dict.fromkeys(view.patterns, True),
-        "additionalProperties": False,
-    }
-    return form._replace(guards=(*form.guards, closing)).as_written(kind)
 
 
 def _by_tag(form: Form, wide: SchemaView) -> list[Form]:
@@ -193,10 +202,7 @@ def _by_tag(form: Form, wide: SchemaView) -> list[Form]:
 def _properties(narrow: SchemaView, wide: SchemaView) -> Iterator[_Member]:
     names = [*dict.fromkeys([*narrow.properties, *wide.properties])]
     for key in names:
-        ours, theirs = (
-            s.child(key) if s.knows(key) else s.others for s in (narrow, wide)
-        )
-        yield _Member(Step(narrow, wide, key), ours, theirs)
+        yield _Member(Step(narrow, wide, key), held_by(narrow, key), held_by(wide, key))
     # A pattern stands for the keys that match it, and None for all the rest.
     for our in (*narrow.patterns, None):
         for their in (*wide.patterns, None):
@@ -251,12 +257,3 @@ def _notices(node: Node, keys: Iterable[str]) -> bool:
         or not _COUNTING.isdisjoint(node)
         or any(isinstance(value, dict | list) for value in listed)
     )
-
-
-def _bare(view: SchemaView) -> tuple[str, bool]:
-    """The view's text without the words that are only for readers."""
-    schema = fresh_copy(written(view))
-    for _, node in walk(schema):
-        for keyword in ANNOTATIONS - {"default"}:
-            node.pop(keyword, None)
-    return spelling(schema), view.schema.closed

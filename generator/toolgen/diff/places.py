@@ -90,12 +90,20 @@ class Comparison:
     gaps: dict[object, Gap] = field(default_factory=dict)
     #: The places at which the two sides are written differently.
     places: dict[object, Place] = field(default_factory=dict)
+    #: Those and the places within merged branches, which matter only for their defaults.
+    all_places: dict[object, Place] = field(default_factory=dict)
+    #: Where a value may take another branch than it did, and so other defaults.
+    shifts: dict[object, Place] = field(default_factory=dict)
 
     def add(self, gap: Gap) -> None:
         self.gaps.setdefault((gap.place.identity, repr(gap.clause)), gap)
 
     def note(self, place: Place) -> None:
         self.places.setdefault(place.identity, place)
+        self.all_places.setdefault(place.identity, place)
+
+    def note_shift(self, place: Place) -> None:
+        self.shifts.setdefault(place.identity, place)
 
     def gaps_apart_from(self, other: "Comparison") -> list[Gap]:
         """Where both directions have a gap, one sentence tells of both."""
@@ -107,5 +115,10 @@ class Comparison:
     ) -> None:
         for gap in inner.gaps.values():
             self.add(gap._replace(place=gap.place.below(step)))
-        for place in inner.places.values() if places else ():
-            self.note(place.below(step))
+        for ours, theirs in (
+            (self.places, inner.places if places else {}),
+            (self.all_places, inner.all_places),
+            (self.shifts, inner.shifts),
+        ):
+            for place in (place.below(step) for place in theirs.values()):
+                ours.setdefault(place.identity, place)

@@ -40,7 +40,9 @@ def _schema_changes(tool: str, old: Flat, new: Flat) -> Iterator[Change]:
         return undecided(*forward.tell(gap))
 
     yield from settled([*map(explain, comparison.gaps.values())])
-    yield from default_changes(comparison, forward)
+    yield from default_changes(
+        comparison, forward, lambda place: witnesses.of_shift(place, after, before)
+    )
     added = {
         p.path: p for p in comparison.places.values() if p.declared == (True, False)
     }

@@ -10,6 +10,7 @@ from toolgen.cases.probes import Repeated, probes
 from toolgen.cases.samples import Sampler, around, strings
 from toolgen.diff.containment import difference
 from toolgen.diff.forms import written
+from toolgen.diff.overlaps import fills_differ
 from toolgen.diff.places import Gap, Place, Step
 from toolgen.runtime.core.jsontext import MAX_BYTES, compact
 from toolgen.runtime.schema.keywords import CONSTRAINTS
@@ -57,6 +58,23 @@ class Witnesses:
         )
         for value in chain(islice(_distinct(refused), _VALUES), others):
             yield from self._embedded(value, steps, valid=True)
+
+    def of_shift(self, place: Place, narrow: SchemaView, wide: SchemaView) -> Any:
+        """A whole value that the roots `narrow` and `wide` fill differently, or None."""
+        values = chain(
+            self._samples(place.wide),
+            self._members_at_bounds(place.narrow, place.wide),
+            self._values(place.narrow, place.wide),
+        )
+        shared = (
+            v for v in values if place.narrow.is_valid(v) and place.wide.is_valid(v)
+        )
+        wholes = (
+            whole
+            for value in islice(_distinct(shared), 4 * _VALUES)
+            for whole in self._embedded(value, place.steps, valid=True)
+        )
+        return next((v for v in wholes if fills_differ(narrow, wide, v)), None)
 
     def needing_repair(self, place: Place) -> Iterator[Any]:
         """Values in which what stands at `place` is right, but spelt another way."""
@@ -122,6 +140,13 @@ class Witnesses:
                 for value in islice(probe.candidates, 2 * _VALUES):
                     is_long = isinstance(value, Repeated)
                     yield value.unit * value.times if is_long else value
+
+    def _members_at_bounds(
+        self, view: SchemaView, bounded: SchemaView
+    ) -> Iterator[Any]:
+        for key, child in view.properties.items():
+            for member in self._at_bounds(child, bounded.child(key)):
+                yield from islice(self._holding(member, Step(view, bounded, key)), 2)
 
     def _find_objects(self, view: SchemaView) -> list[dict[str, Any]]:
         """Valid ones first. The others may become so with the value put into them."""
