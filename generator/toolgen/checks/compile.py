@@ -5,7 +5,8 @@ import warnings
 from typing import NamedTuple
 
 from toolgen.checks.checker import Checker
-from toolgen.checks.kinds import CheckError, kinds, may_be_missing
+from toolgen.checks.exactness import made_exact
+from toolgen.checks.kinds import CheckError, as_item, kinds, may_be_missing
 from toolgen.schema.shapes import FORMAT_TYPES, Shape
 
 MAX_LENGTH = 2000
@@ -35,22 +36,26 @@ def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
         raise CheckError("the check nests too deeply", "Split it, or use a `guard`.")
     shape = checker.check(tree, variables)
     _refuse_constant_outcomes(tree)
-    if kinds(shape) != {"bool"} or any(s.anything for s in checker.shapes.values()):
-        tree = ast.Call(ast.Name("bool"), [tree], [])
+    untyped = any(held.anything for held in checker.shapes.values())
     typed = {*FORMAT_TYPES.values()}
     met = [sorted(held.scalars & typed) for held in checker.shapes.values()]
-    tree = _AsJson(checker.shapes).visit(tree)
-    nodes = [*ast.walk(tree)]
+    tree = made_exact(_AsJson(checker.shapes).visit(tree), checker.shapes)
+    if kinds(shape) != {"bool"} or untyped or "exact" in _names(tree):
+        tree = ast.Call(ast.Name("bool"), [tree], [])
     return CompiledCheck(
         _source(tree),
-        frozenset(node.id for node in nodes if isinstance(node, ast.Name)),
+        _names(tree),
         frozenset(
             node.attr
-            for node in nodes
+            for node in ast.walk(tree)
             if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "args"
         ),
         (checker.keys, met),
     )
+
+
+def _names(tree: ast.expr) -> frozenset[str]:
+    return frozenset(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
 
 
 def _refuse_constant_outcomes(test: ast.expr) -> None:
@@ -149,7 +154,7 @@ class _AsJson(ast.NodeTransformer):
         ]
         if sum(map(_holds_records, shapes)) > 1:
             node.left, *node.comparators = (
-                _as_data(self._or_none(o)) for o in operands
+                self._in_place_of(o, _as_data(self._or_none(o))) for o in operands
             )
         elif sum(could_be_none) > 1:
             node.left, *node.comparators = map(self._or_none, operands)
@@ -184,6 +189,9 @@ class _AsJson(ast.NodeTransformer):
     def _or_none(self, node: ast.expr) -> ast.expr:
         if not self._may_be_unset(node):
             return node
-        return ast.IfExp(
-            ast.Compare(node, [ast.Is()], [ast.Name("UNSET")]), ast.Constant(None), node
-        )
+        is_unset = ast.Compare(node, [ast.Is()], [ast.Name("UNSET")])
+        return self._in_place_of(node, ast.IfExp(is_unset, ast.Constant(None), node))
+
+    def _in_place_of(self, old: ast.expr, new: ast.expr) -> ast.expr:
+        self._shapes[new] = as_item(self._shapes.get(old, Shape()))
+        return new

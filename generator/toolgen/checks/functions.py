@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from toolgen.checks.kinds import (
     BOOL,
+    FRACTIONAL,
     INT,
     NUMBERS,
     STR,
@@ -79,7 +80,7 @@ def arithmetic(left: Shape, operator: ast.operator, right: Shape) -> Shape | Non
     for one in kinds(left):
         for other in kinds(right):
             if {one, other} <= _COUNTABLE:
-                whole = "float" not in (one, other) and not isinstance(
+                whole = FRACTIONAL.isdisjoint((one, other)) and not isinstance(
                     operator, ast.Div
                 )
                 results.append("int" if whole else "float")

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from toolgen.schema.shapes import ANY, Field, Presence, Shape
 
-NUMBERS = frozenset({"int", "float"})
+FRACTIONAL = frozenset({"float", "Decimal"})
+NUMBERS = FRACTIONAL | {"int"}
 
 
 class CheckError(Exception):

@@ -58,7 +58,7 @@ def _may_share_a_value(form: Form, rival: Form, earlier: list[Form], kind: str) 
 
 def _all_of(documents: list[Node]) -> Node:
     """One schema of several, whose `$defs` may give one name different meanings."""
-    documents, defs = fresh_copy(documents), {}
+    documents, defs = fresh_copy(documents), dict[str, Any]()
     for number, document in enumerate(documents):
         for _, node in [*walk(document)]:
             if (name := local_ref(node)) is not None:

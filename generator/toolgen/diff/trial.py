@@ -1,6 +1,6 @@
 """Running a call through a contract's first stage."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import cached_property, reduce
 from operator import or_
 from types import GenericAlias
@@ -10,17 +10,17 @@ from uuid import UUID
 import msgspec
 
 from toolgen.checks.compile import compile_check
+from toolgen.checks.namespace import GLOBALS
 from toolgen.contracts.load import Spec
 from toolgen.runtime.core.jsontext import UnreadableError, encode
 from toolgen.runtime.core.rejection import Rejection
 from toolgen.runtime.validation.normalize import normalize_arguments
 from toolgen.runtime.validation.parsing import parse
 from toolgen.runtime.validation.tool import Tool, ToolData
-from toolgen.runtime.validation.values import EXTRAS, Model, to_json
+from toolgen.runtime.validation.values import EXTRAS, Model
 from toolgen.schema.shapes import Presence, Record, Shape, Shaper
 
 _PARSED = {"date": date, "datetime": datetime, "UUID": UUID}
-_CHECK_GLOBALS = {"timedelta": timedelta, "UNSET": msgspec.UNSET, "to_json": to_json}
 
 
 class Trial:
@@ -47,9 +47,8 @@ class Trial:
         variables = {"args": Shape(records=(record,))}
         # This source is written from a checked syntax tree, as the validator module's is.
         sources = (compile_check(text, variables).source for text in self._checks)
-        checks = [
-            eval(f"lambda args: {source}", {**_CHECK_GLOBALS}) for source in sources
-        ]
+        names = {name: known.value for name, known in GLOBALS.items()}
+        checks = [eval(f"lambda args: {source}", names) for source in sources]
         contract = msgspec.structs.replace(self._spec.contract, postconditions=())
         return Tool(ToolData(contract), self._class(record), checks=checks)
 

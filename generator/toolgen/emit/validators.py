@@ -5,17 +5,12 @@ import msgspec
 from toolgen import names
 from toolgen.analysis import Analysis
 from toolgen.checks.functions import FUNCTIONS
+from toolgen.checks.namespace import GLOBALS
 from toolgen.emit import python
 from toolgen.emit.templates import render
 from toolgen.runtime.validation.tool import ToolData
 from toolgen.schema.shapes import Shape
 from toolgen.schema.shortcuts import shortcut_for
-
-_CHECK_IMPORTS = {
-    "timedelta": "datetime",
-    "UNSET": "msgspec",
-    "to_json": ".._runtime.validation.values",
-}
 
 
 def json_text(data: object) -> str:
@@ -47,8 +42,8 @@ def render_validator(tool: Analysis) -> str:
     if tool.postconditions and not tool.result:
         imports.add("typing", "Any")
     for check in (*tool.checks, *tool.postconditions):
-        for name in check.names & _CHECK_IMPORTS.keys():
-            imports.add(_CHECK_IMPORTS[name], name)
+        for name in check.names & GLOBALS.keys():
+            imports.add(GLOBALS[name].module, name)
 
     rules = [rule for rule in contract.preconditions if rule.check is not None]
     functions = names.attribute_names(

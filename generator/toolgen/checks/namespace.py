@@ -1,0 +1,23 @@
+"""The names, other than built-ins, that a compiled check may use."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from msgspec import UNSET
+
+from toolgen.runtime.validation import exact
+from toolgen.runtime.validation.values import to_json
+
+
+class Global(NamedTuple):
+    value: object
+    #: Where a validator module imports it from.
+    module: str
+
+
+GLOBALS = {
+    "timedelta": Global(timedelta, "datetime"),
+    "UNSET": Global(UNSET, "msgspec"),
+    "to_json": Global(to_json, ".._runtime.validation.values"),
+    "exact": Global(exact, ".._runtime.validation"),
+}
