@@ -12,6 +12,7 @@ from toolgen.checks.compile import CompiledCheck, compile_check
 from toolgen.checks.kinds import CheckError
 from toolgen.contracts.links import check_links
 from toolgen.contracts.load import Spec, load_spec
+from toolgen.contracts.texts import check_placeholders
 from toolgen.findings import Finding, ordered
 from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.core.jsontext import UnreadableError
@@ -97,6 +98,7 @@ def _analyse(spec: Spec, shared: Mapping[RecordKey, str], report: Reporter) -> A
         spec.check_reads[text] = check.reads
         return check
 
+    check_placeholders(spec, report)
     checks, rules = [], [*contract.preconditions]
     for index, rule in enumerate(rules):
         if rule.check is not None:

@@ -31,9 +31,10 @@ REFUSED_GROUPS = {
     "the default keyword does not do anything if the property is missing",
     "reference internals of known non-applicator",
 }
-#: Draft 7 lets `contentEncoding` assert; here it is a note.
+#: Draft 7 lets `contentMediaType` assert; here it is a note.
 OPTIONAL_ASSERTIONS = "optional/content.json"
-TESTS_LEFT_OUT = ("only an annotation by default", "leap second")
+#: Formats and encodings are enforced here.
+TESTS_LEFT_OUT = ("only an annotation by default", "leap second", "invalid base64")
 #: A float from 2^53 up is no integer here.
 LARGE_FLOATS = "valid if optional overflow handling is implemented"
 #: What docs/installing.md says that an older jsonschema-rs judges wrongly.

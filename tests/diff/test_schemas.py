@@ -49,6 +49,8 @@ WIDENINGS = [
     (INTEGER, {"anyOf": [INTEGER, NULL]}),
     (STRING | {"maxLength": 300_000}, STRING),
     (STRING | {"format": "email"}, STRING),
+    (STRING | {"contentEncoding": "base64"}, STRING),
+    (STRING | {"contentEncoding": "base16"}, STRING | {"pattern": "^\\w*$"}),
     (STRING | {"pattern": "^[a-c]+$"}, STRING | {"pattern": "^[a-z]+$"}),
     (STRING | {"pattern": "^SP-\\d{4}$"}, STRING | {"pattern": "^SP-\\d{4,8}$"}),
     ({"enum": ["a", "b"]}, {"enum": ["c", "b", "a"]}),

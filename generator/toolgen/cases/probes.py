@@ -8,6 +8,7 @@ from toolgen.cases.patterns import matching_strings
 from toolgen.cases.samples import Sampler, around, strings
 from toolgen.runtime.schema.jsontypes import type_name
 from toolgen.runtime.schema.keywords import CONSTRAINTS, Node
+from toolgen.runtime.schema.phrases import restricts
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.runtime.validation.hints import CODES
 
@@ -125,7 +126,7 @@ def _constraint(
             ]
             title = f"is missing beside {by}"
             yield Probe(part, keyword, title, "missing_argument", lacking, key)
-    elif value is not False:
+    elif value is not False and restricts(keyword, value):
         breaking = _breaking(view, keyword, sampler)
         yield Probe(part, keyword, f"breaks its {keyword}", code, breaking)
 
@@ -146,7 +147,7 @@ def _sized(view: SchemaView, kind: str, size: int, sampler: Sampler) -> Iterator
 
 def _breaking(view: SchemaView, keyword: str, sampler: Sampler) -> Iterator[Any]:
     least = int(max([*view.all("minLength"), *view.all("minItems")], default=0))
-    if keyword in ("pattern", "format"):
+    if keyword in ("pattern", "format", "contentEncoding"):
         valid = [
             text for text in sampler.valid(view, "string") if isinstance(text, str)
         ][:1]

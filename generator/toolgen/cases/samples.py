@@ -9,6 +9,7 @@ from typing import Any
 
 from toolgen.cases.patterns import matching_strings
 from toolgen.runtime.core.jsontext import identity
+from toolgen.runtime.schema.encodings import encoding_named
 from toolgen.runtime.schema.phrases import FORMAT_EXAMPLES, kinds_of
 from toolgen.runtime.schema.view import SchemaView
 
@@ -215,6 +216,13 @@ def strings(view: SchemaView, length: int | None = None) -> Iterator[str]:
         example = FORMAT_EXAMPLES[name]
         wanted = max(least, len(example)) if length is None else length
         yield example if wanted == len(example) else _resized(example, wanted)
+    for encoding in filter(None, map(encoding_named, view.all("contentEncoding"))):
+        if length is None:
+            yield encoding.example
+            # Each of the encodings takes a multiple of 8 of these, and some take fewer.
+            yield from ("A" * size for size in range(least, least + 8))
+        else:
+            yield "A" * length
     for pattern in view.all("pattern"):
         yield from matching_strings(
             pattern, length if length is not None else least or None

@@ -9,6 +9,7 @@ import jsonschema_rs
 from jsonschema_rs import canonical
 
 from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.schema.encodings import with_encodings_as_patterns
 from toolgen.runtime.schema.keywords import Node
 
 #: Older releases cannot reason about sets, or prove less.
@@ -47,7 +48,7 @@ def spelling(value: object) -> str:
 
 
 def _model(schema: Node) -> jsonschema_rs.CanonicalSchema:
-    return _model_of_text(compact(schema))
+    return _model_of_text(compact(with_encodings_as_patterns(schema)))
 
 
 @lru_cache(maxsize=1024)

@@ -41,7 +41,9 @@ _SPENT = frozenset(
     {"$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"}
     | {"$comment", "$vocabulary", "contentSchema", *_CONTAINERS}
 )
-_INESSENTIAL = ANNOTATIONS.union(CONSTRAINTS["number"], COUNTS, ["pattern"])
+#: What the older drafts take for notes, and so keep beside a `$ref`.
+_NOTES = ANNOTATIONS | {"contentEncoding"}
+_INESSENTIAL = _NOTES.union(CONSTRAINTS["number"], COUNTS, ["pattern"])
 _METASCHEMAS = {
     Draft.D4: "http://json-schema.org/draft-04/schema#",
     Draft.D6: "http://json-schema.org/draft-06/schema#",
@@ -192,18 +194,14 @@ class _Flattener:
         if clash := impossible(node):
             self._report.add(origin.at(clash[0]), *clash[1])
         if draft <= Draft.D7 and "$ref" in node:
-            for keyword in sorted(
-                node.keys() - ANNOTATIONS - _SPENT - {"$ref", "type"}
-            ):
+            for keyword in sorted(node.keys() - _NOTES - _SPENT - {"$ref", "type"}):
                 message = f"this draft ignores `{keyword}` beside `$ref`"
                 hint = "Put the `$ref` inside `allOf`, or remove `$schema`."
                 self._report.add(
                     origin.at(keyword), "ignored-keyword", message, hint, "warning"
                 )
             return {
-                k: v
-                for k, v in node.items()
-                if k in ANNOTATIONS | _SPENT or k == "$ref"
+                k: v for k, v in node.items() if k in _NOTES | _SPENT or k == "$ref"
             }
         return node
 

@@ -6,7 +6,6 @@ from typing import Any
 from ..core.contract import Precondition
 from ..core.rejection import Rejection, Repair
 from ..validation.catalog import unknown_tool
-from ..validation.tool import unmet
 from ..validation.values import to_json
 from . import endings
 from .binding import Binding
@@ -99,7 +98,9 @@ async def unmet_condition(
             scope.fail(call, endings.NOT_STARTED)
             raise
         return endings.fault(call, binding, error, ran=False)
-    return _rejected(call, binding, unmet(unmet_rules)) if unmet_rules else None
+    if not unmet_rules:
+        return None
+    return _rejected(call, binding, binding.tool.unmet(unmet_rules, args))
 
 
 async def _unmet_afters(

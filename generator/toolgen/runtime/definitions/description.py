@@ -1,9 +1,12 @@
 """The description that a model reads: whatever the contract enforces, in words."""
 
+from collections.abc import Collection
+
 from ..core.contract import Contract
+from ..core.placeholders import with_names
 
 
-def describe(contract: Contract) -> str:
+def describe(contract: Contract, arguments: Collection[str]) -> str:
     paragraphs = [contract.description.strip()]
     if contract.notice:
         paragraphs.insert(0, contract.notice)
@@ -11,7 +14,7 @@ def describe(contract: Contract) -> str:
         paragraphs.append(f"Use when: {contract.use_when.strip()}")
     sections = {
         "Preconditions": [
-            f"{rule.code}: {rule.description.strip()}{_prerequisite(rule.after)}"
+            f"{rule.code}: {with_names(rule.description.strip(), arguments)}{_prerequisite(rule.after)}"
             for rule in contract.preconditions
         ],
         "Guarantees": [rule.description.strip() for rule in contract.postconditions],

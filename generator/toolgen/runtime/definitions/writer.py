@@ -38,7 +38,7 @@ class DefinitionWriter:
     def __init__(self, contract: Contract, arguments: Schema | None = None) -> None:
         self.contract = contract
         self._arguments = arguments or arguments_schema(contract)
-        self._description = describe(contract)
+        self._description = describe(contract, self._arguments.root.possible_properties)
         self._lowered: dict[Dialect, Lowered | str] = {}
         self._renamed: dict[object, dict[str, str]] = {}
 

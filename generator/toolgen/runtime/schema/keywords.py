@@ -27,12 +27,12 @@ _SAME_VALUE = frozenset(
 
 ANNOTATIONS = frozenset(
     {"default", "deprecated", "description", "examples", "readOnly", "title"}
-    | {"contentEncoding", "contentMediaType", "writeOnly"}
+    | {"contentMediaType", "writeOnly"}
 )
 
 #: The keywords that restrict one JSON type and judge the value as a whole.
 CONSTRAINTS: dict[str, tuple[str, ...]] = {
-    "string": ("minLength", "maxLength", "pattern", "format"),
+    "string": ("minLength", "maxLength", "pattern", "format", "contentEncoding"),
     "number": (
         "minimum",
         "exclusiveMinimum",

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.jsontext import compact
 from ..core.wording import name, names, shortlist
+from .encodings import encoding_named
 from .jsontypes import ALL_TYPES
 from .keywords import CONSTRAINTS
 from .view import SchemaView
@@ -68,6 +69,8 @@ def phrase(keyword: str, value: Any) -> str:
         return f"matching the pattern {value}"
     if keyword == "format":
         return f"in {value} format, like {FORMAT_EXAMPLES[value]}"
+    if keyword == "contentEncoding" and (encoding := encoding_named(value)):
+        return f"encoded in {value}, like {encoding.example}"
     if keyword == "enum":
         return "one of " + ", ".join(map(compact, value))
     if keyword == "dependentRequired":
@@ -89,8 +92,15 @@ def constraints_of(view: SchemaView, kind: str) -> list[tuple[str, Any]]:
         (keyword, value)
         for keyword in CONSTRAINTS[kind]
         for value in view.all(keyword)
-        if (keyword, value) != ("uniqueItems", False)
+        if restricts(keyword, value)
     ]
+
+
+def restricts(keyword: str, value: Any) -> bool:
+    """False for `uniqueItems: false`, and for an encoding that is only a note."""
+    if keyword == "contentEncoding":
+        return encoding_named(value) is not None
+    return value is not False or keyword != "uniqueItems"
 
 
 def expectation(view: SchemaView) -> str:

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import Any, NoReturn
 
 from ..core.jsontext import fresh_copy
+from .encodings import with_encodings_as_patterns
 from .keywords import Node, walk
 
 _DATE = r"(?!0000)\d{4}-\d\d-\d\d"
@@ -32,7 +33,9 @@ _WHOLE_BOUNDS = {
 
 def compile_schema(schema: Node) -> Callable[[Any], bool]:
     """The verdict of a 2020-12 schema on data. Never uses the network."""
-    return _compile(_reinforced(schema), _narrowed_formats())
+    return _compile(
+        _reinforced(with_encodings_as_patterns(schema)), _narrowed_formats()
+    )
 
 
 @lru_cache(maxsize=1024)

@@ -1,7 +1,7 @@
 """Each kind of problem with a value, and the hint that says what to send instead."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.jsontext import compact
 from ..core.paths import Path, pointer
@@ -11,6 +11,7 @@ from ..schema.jsontypes import type_name
 from ..schema.keywords import Node
 from ..schema.phrases import constraints_of, expectation, phrase
 from ..schema.view import SchemaView
+from .causes import causes
 
 CODES = {
     "minimum": "out_of_range",
@@ -25,6 +26,7 @@ CODES = {
     "maxProperties": "wrong_length",
     "pattern": "pattern_mismatch",
     "format": "bad_format",
+    "contentEncoding": "bad_format",
 }
 
 
@@ -117,13 +119,25 @@ def broken_constraints(view: SchemaView, value: Any, path: Path) -> list[Problem
         checks = view.memo[broken_constraints, kind] = _checks(view, kind)
     if not checks:
         return []
-    failed = {(code, hint): None for passes, code, hint in checks if not passes(value)}
-    return [Problem(pointer(path), code, hint) for code, hint in failed]
+    failed: dict[tuple[str, str], dict[str, None]] = {}
+    for passes, keyword, demand, hint in checks:
+        if not passes(value):
+            why = failed.setdefault((CODES.get(keyword, "constraint_failed"), hint), {})
+            why |= dict.fromkeys(causes(view, keyword, demand, value))
+    return [
+        Problem(pointer(path), code, " ".join([*why, hint]))
+        for (code, hint), why in failed.items()
+    ]
 
 
-def _checks(
-    view: SchemaView, kind: str
-) -> list[tuple[Callable[[Any], bool], str, str]]:
+class _Check(NamedTuple):
+    passes: Callable[[Any], bool]
+    keyword: str
+    demand: Any
+    hint: str
+
+
+def _checks(view: SchemaView, kind: str) -> list[_Check]:
     """One validator per keyword, since a full error report has no bound on its cost."""
     wanted = f"Send {expectation(view)}."
     checks: list[tuple[Node, str, str]] = []
@@ -139,8 +153,7 @@ def _checks(
         if "not" in part:
             hint = f"Send a value {phrase('not', part['not'])}."
             checks.append(({"not": part["not"]}, "not", hint))
-    view_of = view.schema.view
     return [
-        (view_of([node]).is_valid, CODES.get(keyword, "constraint_failed"), hint)
+        _Check(view.schema.view([node]).is_valid, keyword, node[keyword], hint)
         for node, keyword, hint in checks
     ]

@@ -11,6 +11,7 @@ import msgspec
 from ..core.contract import Contract, Precondition
 from ..core.jsontext import MAX_BYTES, UnreadableError
 from ..core.paths import pointer
+from ..core.placeholders import with_values
 from ..core.rejection import Problem, Rejection, Repair, reject
 from .parsing import as_bytes, parse
 from .shortcut import Shortcut, reader
@@ -151,8 +152,22 @@ class Tool(Generic[Args]):
         return args if isinstance(args, Rejection) else self.failed_checks(args) or args
 
     def failed_checks(self, args: Args) -> Rejection | None:
-        failed = [rule for rule, check in self.checks if not _holds(check, args)]
-        return unmet(failed) if failed else None
+        try:
+            failed = [rule for rule, check in self.checks if not _holds(check, args)]
+        except UnreadableError as error:
+            return reject([Problem("", error.code, error.hint)])
+        return self.unmet(failed, args) if failed else None
+
+    def unmet(self, rules: Sequence[Precondition], args: Args) -> Rejection:
+        texts = [rules[0].description, *(r.hint or r.description for r in rules)]
+        if any("{" in text for text in texts):
+            keys, values = self.input.root.possible_properties, to_json(args)
+            texts = [with_values(text, keys, values) for text in texts]
+        message, *hints = texts
+        problems = [
+            Problem(r.path, r.code, h) for r, h in zip(rules, hints, strict=True)
+        ]
+        return reject(problems, message, all(rule.retryable for rule in rules))
 
     # Results
 
@@ -200,13 +215,12 @@ class Tool(Generic[Args]):
         return builder(self.result_type)
 
 
-def unmet(rules: Sequence[Precondition]) -> Rejection:
-    problems = [Problem(r.path, r.code, r.hint or r.description) for r in rules]
-    return reject(problems, rules[0].description, all(r.retryable for r in rules))
-
-
 def _holds(check: Callable[[Args], object], args: Args) -> bool:
     try:
         return bool(check(args))
+    except (
+        UnreadableError
+    ):  # its numbers are past the limits, which is the cause to give
+        raise
     except Exception:  # noqa: BLE001 - a check that cannot be decided does not hold
         return False
