@@ -31,9 +31,14 @@ def named(schemas):
     return {f"t{n}": contract(f"t{n}", input_schema=s) for n, s in enumerate(schemas)}
 
 
-def test_rewriting_a_schema_in_other_words_is_no_change(versions, schemas):
+def test_rewriting_a_schema_in_other_words_changes_only_what_order_decides(
+    versions, schemas
+):
     old, new = named(schemas), named(map(rewritten, schemas))
-    assert versions.diff(old.values(), new.values()) == []
+    found = versions.diff(old.values(), new.values())
+    # One server lists a branch with defaults before a branch that takes any object.
+    assert [f.rule for f in found] == ["default-changed"] * 3
+    assert all("$vectorSearch" in f.message for f in found)
 
 
 def test_no_break_is_missed_and_nearly_all_have_a_real_example(versions, schemas):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.diff.mutations import rewritten
 from tests.diff.test_schemas import (
     INTEGER,
     STRING,
@@ -85,6 +86,13 @@ def test_branches_behind_references_are_told_apart_by_their_keys(versions):
         return contract(input_schema=record(x=union) | {"$defs": defs})
 
     assert versions.rules(referring(), referring(c=INTEGER)) == ["input-widened"]
+
+
+def test_reordering_loses_no_repair(versions):
+    counted, named = (record(["a", "b"], a=INTEGER, b=b) for b in (INTEGER, STRING))
+    schema = record(x=either(counted, named))
+    old, new = (contract(input_schema=s) for s in (schema, rewritten(schema)))
+    assert versions.rules(old, new) == []
 
 
 def conditional(member):

@@ -7,6 +7,7 @@ is lost only if the new schema keeps a null that matters, or finds two readings.
 from itertools import combinations, permutations, product
 
 from toolgen.diff.forms import are_kin, bare, choices_differ, held_by
+from toolgen.diff.inclusion import compare
 from toolgen.diff.places import Place
 from toolgen.runtime.schema.keywords import CONSTRAINTS
 from toolgen.runtime.schema.view import SchemaView
@@ -22,6 +23,21 @@ def may_lose_repairs(place: Place) -> bool:
         bool(wide.forks)
         and choices_differ(place.narrow, wide)
         and (_tests_unrepaired_keys(wide) or _gains_a_reading(place.narrow, wide))
+        and not _has_the_same_branches(place.narrow, wide)
+    )
+
+
+def _has_the_same_branches(old: SchemaView, new: SchemaView) -> bool:
+    """In any order and any words. What changed within a branch is a place of its own."""
+    return len(old.branches) == len(new.branches) and all(
+        any(_mean_the_same(earlier, later) for earlier in old.branches)
+        for later in new.branches
+    )
+
+
+def _mean_the_same(one: SchemaView, other: SchemaView) -> bool:
+    return one.properties.keys() == other.properties.keys() and not (
+        compare(one, other).gaps or compare(other, one).gaps
     )
 
 
