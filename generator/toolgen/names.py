@@ -19,7 +19,7 @@ RESERVED_CLASSES = frozenset(
     | {"AgentResult", "CallLog", "Context", "Conversation", "Flag", "Handlers"}
     | {"OpenTelemetry", "Outcome", "Pending", "Problem", "Rejection", "Repair", "Tool"}
     | {"ToolCall", "ToolError", "ToolStats", "Toolbox", "ToolboxError", "UnsetType"}
-    | {"False", "None", "True"}
+    | {"Returnable", "False", "None", "True"}
     | {name for name in vars(builtins) if name.endswith(("Error", "Warning"))}
     | {"BaseException", "Ellipsis", "Exception", "KeyboardInterrupt", "StopIteration"}
     | {"SystemExit", "NotImplemented"}

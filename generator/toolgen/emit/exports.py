@@ -13,6 +13,7 @@ LAZY_EXPORTS = {
     "_runtime.calls.stats": ("ToolStats",),
     "_runtime.observers.telemetry": ("OpenTelemetry",),
     "_runtime.calls.bound_tools": ("ToolboxError",),
+    "_runtime.validation.returned": ("Returnable",),
     "stubs": ("Handlers",),
     "toolbox": ("Toolbox",),
 }

@@ -44,7 +44,7 @@ def stub_methods(tool: Analysis) -> list[Method]:
         if rule.guard
     }
     return [
-        method(tool.module, tool.result_name or "object", _handler_text(contract)),
+        method(tool.module, tool.result_name or "Returnable", _handler_text(contract)),
         *(method(n, "bool", f"Whether this holds: {t}") for n, t in guards.items()),
     ]
 

@@ -68,6 +68,8 @@ class _Proof:
             _require(all(part.keys() <= ANNOTATIONS for part in view.parts))
             self.open_ended = True
             return
+        # msgspec raises on a `Literal` that holds a larger integer.
+        _require(all(-(2**63) <= v < 2**63 for v in shape.literals if type(v) is int))
         self.constrained |= not view.types or view.values == []
         self.has_floats |= "float" in shape.scalars
         self.has_times |= "datetime" in shape.scalars

@@ -6,12 +6,13 @@ from datetime import UTC, date, datetime
 from functools import partial
 from typing import Any, ClassVar, TypeAlias
 
+from jiter import from_json
 from msgspec import structs
 
 from ..core.jsontext import fresh_copy
 from ..core.wording import suggestion
 from ..validation.catalog import Catalog
-from ..validation.values import to_json
+from ..validation.values import to_json_text
 from .binding import Binding
 from .endings import LOGGER
 from .outcome import Flag, Outcome, ToolCall
@@ -168,7 +169,10 @@ class BoundTools:
     def structured(self, outcome: Outcome) -> tuple[dict[str, Any], Any] | None:
         """The output schema of a call that succeeded, and its result as JSON data."""
         schema = self[outcome.tool].writer.output_schema
-        return None if schema is None else (schema, to_json(outcome.value))
+        if schema is None:
+            return None
+        # An SDK would write a `Decimal` as text, which breaks the schema.
+        return schema, from_json(to_json_text(outcome.value))
 
     def record(self, outcome: Outcome) -> None:
         self._tallies.get(outcome.tool, self._unknown).add(outcome)

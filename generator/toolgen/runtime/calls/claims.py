@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ..validation.parsing import parse
+from ..core.jsontext import number_of
 from ..validation.values import to_json, to_json_text
 from . import endings
 from .binding import Binding
@@ -109,7 +109,7 @@ def answer_to_repeat(scope: Scope, call: Call, before: Claim) -> Outcome:
 
 def _result(binding: Binding, answer: _Answer) -> Any:
     """The generated class, or plain data if the contract has changed since."""
-    data = parse(answer.result.encode())
+    data = msgspec.json.Decoder(float_hook=number_of).decode(answer.result)
     with suppress(ValueError):
-        return binding.tool.read_result(data) if answer.status == "ok" else None
+        return binding.tool.results.read(data)[0] if answer.status == "ok" else None
     return data

@@ -4,21 +4,16 @@ from asyncio import CancelledError
 from functools import partial
 from inspect import isawaitable
 from time import perf_counter
-from typing import Any
 
 from msgspec import structs
 
 from ..core.contract import ToolError
-from ..core.jsontext import compact
-from ..validation.tool import InvalidResultError
-from ..validation.values import to_json_text
 from . import endings
-from .binding import Binding
 from .call import CheckedCall
 from .claims import claim, keep, settle
-from .endings import BrokenPromiseError
 from .outcome import Outcome
 from .prepare import end_unrun, retirement, unmet_condition
+from .promises import checked_result
 from .running import DeadlineError, Invoke, is_interruption
 from .scope import Scope
 from .threads import Job
@@ -77,13 +72,14 @@ def _returned(
 ) -> Outcome:
     call, binding = checked.call, checked.binding
     try:
-        value, text = _checked_result(binding, checked.args, returned)
+        value, text, dropped = checked_result(binding, checked.args, returned)
     except Exception as error:  # noqa: BLE001
         return _raised(scope, checked, error, started, [])
     scope.successes.add((call.call_id, call.tool))
-    return scope.success(
+    outcome = scope.success(
         call, binding, value, text, checked.repairs, perf_counter() - started
     )
+    return structs.replace(outcome, dropped=dropped) if dropped else outcome
 
 
 def _raised(
@@ -133,26 +129,3 @@ def _end_late(
     if outcome is not answered:
         scope.toolbox.record(structs.replace(outcome, late=True))
     scope.memory.tell(partial(keep, scope, checked.call, outcome, claimed=claimed))
-
-
-def _checked_result(binding: Binding, args: Any, returned: object) -> tuple[Any, str]:
-    """The result as its type, and as the text that the model reads."""
-    if returned is None or (isinstance(returned, str) and not returned.strip()):
-        raise BrokenPromiseError("empty_result", f"the handler returned {returned!r}")
-    try:
-        value = binding.tool.read_result(returned)
-    except InvalidResultError as error:
-        raise BrokenPromiseError("invalid_result", str(error)) from error
-    for rule, check in binding.tool.postconditions:
-        broken = BrokenPromiseError("postcondition_failed", rule.description)
-        try:
-            holds = check(args, value)
-        except Exception as error:
-            raise broken from error
-        if not holds:
-            raise broken
-    notice = binding.notice
-    if isinstance(value, str):
-        return value, f"{value}\n\nNotice: {notice}" if notice else value
-    text = to_json_text(value).decode()
-    return value, f'{{"result":{text},"notice":{compact(notice)}}}' if notice else text

@@ -41,6 +41,8 @@ class Outcome(Struct, frozen=True):
     #: A second outcome, for observers alone: how a call really ended after it had been
     #: answered as timed out or cancelled.
     late: bool = False
+    #: The paths of the keys that the result had and the output schema does not declare.
+    dropped: tuple[str, ...] = ()
 
     @property
     def is_error(self) -> bool:

@@ -18,7 +18,7 @@ CONTAINERS = (dict, list)
 #: Every value of these types is JSON data. Not so a float, which may be NaN.
 _PLAIN = frozenset({str, int, bool, type(None)})
 
-_write = msgspec.json.Encoder().encode
+_write = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class UnreadableError(ValueError):
@@ -62,9 +62,7 @@ def json_equivalent(value: Any) -> Any:
             return value.isoformat().replace("+00:00", "Z")
         case UUID():
             return str(value)
-        case Decimal() if value.is_finite():
-            return jiter.from_json(str(value).encode())
-        case Decimal() | float():
+        case float():
             return float(value)
         case str():
             return str.__str__(value)
@@ -99,7 +97,24 @@ def _data(value: Any, equivalent: Callable[[Any], Any]) -> Any:
         if not isfinite(value):
             raise malformed(_NOT_FINITE)
         return value
+    if kind is Decimal:
+        if not value.is_finite():
+            raise malformed(_NOT_FINITE)
+        return int(value) if value.as_tuple().exponent == 0 else number_of(str(value))
     return value if kind in _PLAIN else _data(equivalent(value), equivalent)
+
+
+def number_of(literal: str) -> float | Decimal:
+    """A float, unless that would stand for another number than `literal` does."""
+    number = float(literal)
+    shortest = repr(number)
+    if shortest == literal:
+        return number
+    try:
+        exact = Decimal(literal)
+    except ArithmeticError:  # an exponent too large even for Decimal
+        raise UnreadableError("too_large", TOO_MANY_DIGITS) from None
+    return number if exact == Decimal(shortest) else exact
 
 
 def _key(key: object) -> str:

@@ -26,7 +26,7 @@ def shortlist(items: Sequence[str]) -> str:
     return ", ".join(items)
 
 
-def nearest(word: str, choices: Iterable[str]) -> str | None:
+def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
     """The choice that `word` most likely misspells."""
     import difflib  # only rejections need it
 
@@ -34,7 +34,7 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
         return "".join(filter(str.isalnum, text[:100])).casefold()
 
     by_letters = {letters(choice): choice for choice in choices}
-    close = difflib.get_close_matches(letters(word), by_letters, n=1, cutoff=0.6)
+    close = difflib.get_close_matches(letters(word), by_letters, n=1, cutoff=likeness)
     return by_letters[close[0]] if close else None
 
 

@@ -1,5 +1,7 @@
 """The JSON types, as a schema tells them apart."""
 
+from decimal import Decimal
+
 from .keywords import CONSTRAINTS
 
 #: "number" stands for the numbers that are not integers.
@@ -11,6 +13,7 @@ _TYPE_NAMES: dict[type, str] = {
     str: "string",
     int: "integer",
     float: "number",
+    Decimal: "number",  # one that a float would round
     bool: "boolean",
     dict: "object",
     list: "array",

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from ..core.jsontext import fresh_copy
 from .encodings import with_encodings_as_patterns
+from .distinct import DISTINCT_ITEMS, KEYWORDS
 from .keywords import Node, walk
 
 _DATE = r"(?!0000)\d{4}-\d\d-\d\d"
@@ -51,6 +52,7 @@ def _compile(
     return jsonschema_rs.Draft202012Validator(
         schema,
         formats=formats,
+        keywords=KEYWORDS,
         validate_formats=True,
         retriever=_refuse_to_fetch,
         # By default "Name <address>" would pass, which JSON Schema's `email` is not.
@@ -78,6 +80,8 @@ def _reinforced(schema: Node) -> Node:
     for _, node in [*walk(copy)]:
         for clause in _overlooked(node):
             node.setdefault("allOf", []).append(clause)
+        if node.pop("uniqueItems", False):
+            node.setdefault("allOf", []).append(DISTINCT_ITEMS)
     return copy
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -294,7 +295,7 @@ class SchemaView:
         types: set[type] = {str, int, bool, type(None)}
         if not self.parts:
             types |= {dict, list}
-        return frozenset(types | {float} if "number" in self.types else types)
+        return frozenset(types | {float, Decimal} if "number" in self.types else types)
 
     # Objects
 

@@ -1,12 +1,12 @@
 """The one lossless reading, if there is one, of a string that is invalid as sent."""
 
-from decimal import Decimal
 from typing import Any
 
 from ..core.jsontext import CONTAINERS, UnreadableError
 from ..schema.jsontypes import type_name
 from ..schema.view import SchemaView
 from .parsing import parse
+from .rounding import unrounded
 
 _JSON_STARTS = frozenset("{[-0123456789n")
 
@@ -39,17 +39,8 @@ def _as_json(text: str) -> list[Any]:
         return []
     try:
         value = parse(text.encode())
+        if unrounded(text.encode()) is not None:
+            return []
     except UnreadableError:
         return []
-    if isinstance(value, CONTAINERS):
-        return [value]
-    if text != text.strip() or (isinstance(value, float) and _rounded(text, value)):
-        return []
-    return [value]
-
-
-def _rounded(text: str, number: float) -> bool:
-    try:
-        return Decimal(text) != Decimal(repr(number))
-    except ArithmeticError:  # an exponent too large even for Decimal
-        return True
+    return [value] if isinstance(value, CONTAINERS) or text == text.strip() else []

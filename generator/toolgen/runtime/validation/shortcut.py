@@ -15,6 +15,7 @@ from ..core.jsontext import MAX_BYTES, data_and_text
 from ..schema.keywords import walk
 from ..schema.verdicts import compile_schema
 from .parsing import check_limits
+from .rounding import unrounded
 
 #: Digits below a microsecond, or an escape that could hide them.
 _LONG_FRACTION = re.compile(rb"\.[0-9]{7}|\\u00")
@@ -29,7 +30,7 @@ class Shortcut(msgspec.Struct, frozen=True, omit_defaults=True):
     open_ended: bool = False
     #: It has date-times, whose digits below a microsecond msgspec would round.
     has_times: bool = False
-    #: It has floats, and so could be handed the infinity that 1e999 parses as.
+    #: It has floats, and so could be handed a rounded number, or 1e999 as infinity.
     has_floats: bool = False
 
 
@@ -50,6 +51,7 @@ def reader(
     doubt_nulls = doubt_nulls and _has_optional_fields(schema)
     satisfies = compile_schema(schema) if shortcut.constrained else None
     open_ended, has_times = shortcut.open_ended, shortcut.has_times
+    could_round = shortcut.has_floats or open_ended
     # `convert` lets infinity through. msgspec's parser does not, and is as fast.
     decode = msgspec.json.Decoder(cls).decode if shortcut.has_floats else None
 
@@ -68,6 +70,7 @@ def reader(
                 len(text) > MAX_BYTES
                 or (doubt_nulls and text.find(b"null") >= 0)
                 or (has_times and _LONG_FRACTION.search(text))
+                or (could_round and unrounded(text) is not None)
                 or (satisfies and not satisfies(data))
             ):
                 return decode(text) if decode else convert(data, cls)

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 import msgspec
 
 from ..core.contract import Contract, Precondition
-from ..core.jsontext import MAX_BYTES, UnreadableError
+from ..core.jsontext import UnreadableError
 from ..core.paths import pointer
 from ..core.placeholders import with_values
 from ..core.rejection import Problem, Rejection, Repair, reject
 from .parsing import as_bytes, parse
+from .results import ResultReader
+from .rounding import unrounded
 from .shortcut import Shortcut, reader
-from .values import Model, builder, to_json, to_json_text
+from .values import Model, builder, to_json
 
 if TYPE_CHECKING:
     from ..schema.view import Schema, SchemaView
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 Arguments: TypeAlias = str | bytes | dict[str, Any] | None
 Args = TypeVar("Args", bound=Model)
 
+_FEWER_DIGITS = "Use at most 15 digits: more are rounded."
+
 
 class ToolData(msgspec.Struct, frozen=True, omit_defaults=True):
     """All that the build works out about a tool, other than its classes and checks."""
@@ -31,10 +35,6 @@ class ToolData(msgspec.Struct, frozen=True, omit_defaults=True):
     contract: Contract
     args_shortcut: Shortcut | None = None
     result_shortcut: Shortcut | None = None
-
-
-class InvalidResultError(ValueError):
-    """An implementation returned something that its contract does not allow."""
 
 
 class Tool(Generic[Args]):
@@ -73,14 +73,8 @@ class Tool(Generic[Args]):
         return arguments_schema(self.contract)
 
     @cached_property
-    def _output(self) -> Schema:
-        from ..schema.view import Schema
-
-        return Schema(
-            self.contract.output_schema or {}, closed=self.contract.close_objects
-        )
-
-    # Arguments
+    def results(self) -> ResultReader:
+        return ResultReader(self.contract, self.result_type, self._data.result_shortcut)
 
     def _reader(
         self, otherwise: Callable[[Any], Any], *, doubt_nulls: bool = False
@@ -110,21 +104,18 @@ class Tool(Generic[Args]):
             if value is None:
                 value = {}
                 repairs.append(Repair("", "empty_arguments"))
-            if restore:
-                value, rules = restore(root, value), rules._replace(restore=restore)
-            for key in ignore_keys:
-                if (
-                    isinstance(value, dict)
-                    and key in value
-                    and key not in root.possible_properties
-                ):
-                    del value[key]
-                    repairs.append(Repair(pointer([key]), "ignored_key"))
-            judged = normalize(root, value, rules)
+            judged = self._judge(value, ignore_keys, restore)
+            problems = judged.problems
+            if (written := unrounded(text)) is not None:
+                # The numbers that were sent must fit, and so must the floats for them.
+                problems = self._judge(written, ignore_keys, restore).problems or [
+                    Problem(p.path, p.code, f"{p.hint} {_FEWER_DIGITS}")
+                    for p in problems
+                ]
         except UnreadableError as error:
             return reject([Problem("", error.code, error.hint)]), []
-        if judged.problems:
-            return reject(judged.problems), []
+        if problems:
+            return reject(problems), []
         args = self._build_args(judged.value)
         # Two spellings of one UUID are no longer distinct once both are parsed.
         if root.schema.compares_parsed_items and (
@@ -132,6 +123,21 @@ class Tool(Generic[Args]):
         ):
             return reject(clashes), []
         return args, repairs + judged.repairs
+
+    def _judge(
+        self, value: Any, ignore_keys: Collection[str], restore: Restore | None
+    ) -> Walk:
+        root, rules, normalize = self._exact_path
+        if restore:
+            value, rules = restore(root, value), rules._replace(restore=restore)
+        ignored = []
+        for key in ignore_keys if isinstance(value, dict) else ():
+            if key in value and key not in root.possible_properties:
+                del value[key]
+                ignored.append(Repair(pointer([key]), "ignored_key"))
+        judged = normalize(root, value, rules)
+        judged.repairs = ignored + judged.repairs
+        return judged
 
     @cached_property
     def _exact_path(
@@ -168,51 +174,6 @@ class Tool(Generic[Args]):
             Problem(r.path, r.code, h) for r, h in zip(rules, hints, strict=True)
         ]
         return reject(problems, message, all(rule.retryable for rule in rules))
-
-    # Results
-
-    @cached_property
-    def _read_result_text(self) -> Callable[[bytes], Any]:
-        return reader(
-            self.result_type,
-            self._data.result_shortcut,
-            self.contract.output_schema or {},
-            self._examine_result,
-            doubt_nulls=True,
-        )
-
-    def read_result(self, returned: object) -> Any:
-        """What an implementation returned, as the result type. It is never repaired."""
-        free = self.contract.output_schema is None
-        if (
-            free
-            and type(returned) is str
-            and returned.isascii()
-            and len(returned) < MAX_BYTES
-        ):
-            return returned
-        try:
-            return self._read_result_text(to_json_text(returned))
-        except UnreadableError as error:
-            raise InvalidResultError(f"the result is not JSON: {error.hint}") from error
-
-    def _examine_result(self, text: bytes) -> Any:
-        value = parse(text)
-        if self.contract.output_schema is None:
-            return value
-        from .normalize import normalize
-
-        judged = normalize(self._output.root, value)
-        if judged.problems:
-            found = (f"{p.code} at {p.path or '/'} ({p.hint})" for p in judged.problems)
-            raise InvalidResultError(
-                "the result breaks output_schema: " + "; ".join(found)
-            )
-        return self._build_result(judged.value)
-
-    @cached_property
-    def _build_result(self) -> Callable[[Any], Any]:
-        return builder(self.result_type)
 
 
 def _holds(check: Callable[[Args], object], args: Args) -> bool:

@@ -52,8 +52,10 @@ def to_json_text(value: object) -> bytes:
 
 
 def _members(model: object) -> Any:
-    if not isinstance(model, Model):
-        return json_equivalent(model)
+    return members_of(model) if isinstance(model, Model) else json_equivalent(model)
+
+
+def members_of(model: Model) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for attribute, key, absent in _layout(type(model)):
         value = getattr(model, attribute)

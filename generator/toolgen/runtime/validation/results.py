@@ -1,0 +1,94 @@
+"""Checking what a handler returned against the output schema."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..core.contract import Contract
+from ..core.jsontext import MAX_BYTES, UnreadableError, data_and_text, encode
+from .parsing import parse
+from .returned import result_equivalent
+from .rounding import unrounded
+from .shortcut import Shortcut, reader
+from .values import builder
+
+if TYPE_CHECKING:
+    from ..schema.view import SchemaView
+    from .trimming import Dropped
+
+_DOUBT = object()
+
+
+class InvalidResultError(ValueError):
+    """An implementation returned something that its contract does not allow."""
+
+
+class ResultReader:
+    def __init__(
+        self, contract: Contract, result_type: Any, shortcut: Shortcut | None
+    ) -> None:
+        self._contract = contract
+        self._result_type = result_type
+        self._is_free = contract.output_schema is None
+        schema = contract.output_schema or {}
+        self._short_cut = reader(
+            result_type, shortcut, schema, lambda _: _DOUBT, doubt_nulls=True
+        )
+
+    def read(self, returned: object) -> tuple[Any, tuple[Dropped, ...]]:
+        """The result as its type, and what had to be dropped from it."""
+        if (
+            self._is_free
+            and type(returned) is str
+            and returned.isascii()
+            and len(returned) < MAX_BYTES
+        ):
+            return returned, ()
+        try:
+            text = data_and_text(returned, result_equivalent)[1]
+            value = self._short_cut(text)
+            return (self._exactly(text) if value is _DOUBT else value), ()
+        except (UnreadableError, InvalidResultError):
+            pass
+        return self._trimmed(returned)
+
+    def _trimmed(self, returned: object) -> tuple[Any, tuple[Dropped, ...]]:
+        from .trimming import Trimmer, UnwritableError
+
+        trimmer = Trimmer()
+        try:
+            value = self._exactly(encode(trimmer.trim(self._root, returned)))
+        except UnwritableError as error:
+            raise InvalidResultError(f"the result is not JSON: {error}") from error
+        except UnreadableError as error:
+            raise InvalidResultError(f"the result is not JSON: {error.hint}") from error
+        return value, tuple(trimmer.dropped)
+
+    def _exactly(self, text: bytes) -> Any:
+        value = parse(text)
+        if (written := unrounded(text)) is not None:
+            value = written
+        if self._is_free:
+            return value
+        from .normalize import normalize
+
+        judged = normalize(self._root, value)
+        if judged.problems:
+            found = (f"{p.code} at {p.path or '/'} ({p.hint})" for p in judged.problems)
+            raise InvalidResultError(
+                "the result breaks output_schema: " + "; ".join(found)
+            )
+        return self._build(judged.value)
+
+    @cached_property
+    def _root(self) -> SchemaView:
+        from ..schema.view import Schema  # the short cut never needs it
+
+        schema = self._contract.output_schema or {}
+        return Schema(schema, closed=self._contract.close_objects).root
+
+    @cached_property
+    def _build(self) -> Callable[[Any], Any]:
+        return builder(self._result_type)
