@@ -95,10 +95,11 @@ class Model:
         read = Callee(_anext if is_async else next, _LANE)
         jobs: list[Job] = []
         try:
-            while (
-                event := await self._invoke(read, (events, _END), None, jobs)
-            ) is not _END:
+            while True:
+                event = await self._invoke(read, (events, _END), None, jobs)
                 jobs.clear()
+                if event is _END:
+                    return
                 data = plain(event)
                 if data.get("error"):
                     raise ReplyError(error_in(data))
@@ -111,9 +112,8 @@ class Model:
         if isasyncgen(stream):
             await self._invoke(Callee(_cancel_a_read, _LANE), (stream,))
         elif close := getattr(stream, "aclose", None) or getattr(stream, "close", None):
-            if (
-                reading
-            ):  # a thread may still be in the stream, and closing would wait for it
+            if reading:
+                # A thread may still be in the stream, and closing would wait for it.
                 reading[0].add_done_callback(lambda _: close())
             else:
                 await self._invoke(Callee(close, _LANE), ())
