@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from typing import Any, NoReturn
 
 from ..core.jsontext import fresh_copy
-from .encodings import with_encodings_as_patterns
 from .distinct import DISTINCT_ITEMS, KEYWORDS
+from .encodings import with_encodings_as_patterns
 from .keywords import Node, walk
 
 _DATE = r"(?!0000)\d{4}-\d\d-\d\d"
