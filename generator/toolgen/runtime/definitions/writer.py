@@ -9,10 +9,11 @@ from ..core.contract import Contract
 from ..schema.keywords import Node
 from ..schema.view import Schema, arguments_schema
 from .description import describe
-from .dialect import EVERYTHING, Cost, Dialect, Dialects
+from .dialect import Cost, Dialect, Dialects
 from .lowering import InexpressibleError, Lowered, lower, safe_names
 from .outline import Outliner
 from .reduction import reduce_to_shape
+from .results import listed_result
 from .translation import Translator, with_provider_names
 
 
@@ -50,9 +51,7 @@ class DefinitionWriter:
     def output_schema(self) -> Node | None:
         if self.contract.output_schema is None:
             return None
-        # Open, so that a client with an older listing still takes a newer result.
-        outlined = Outliner(Schema(self.contract.output_schema))
-        return lower(outlined, Dialect(EVERYTHING), {}, closing=False).schema
+        return listed_result(self.contract.output_schema)
 
     def renamed(self, dialect: Dialect) -> dict[str, str]:
         rule = dialect.property_name
