@@ -1,7 +1,7 @@
 """Everything that is worked out about one contract before any text is written."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -52,9 +52,12 @@ class Analysis:
 
 
 def analyse(
-    report: Reporter, shared: Mapping[RecordKey, str], *, tolerating: str = ""
+    report: Reporter,
+    shared: Mapping[RecordKey, str],
+    *,
+    tolerating: Collection[str] = (),
 ) -> Analysis | None:
-    """Load and check the reporter's file. None if it has errors, but for one rule's."""
+    """Load and check the reporter's file. None if it has errors, but for those rules'."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
         spec = load_spec(report)
@@ -66,7 +69,7 @@ def analyse(
         report.add(Origin(report.file), "too-deep", message, "Flatten the schema.")
         return None
     faults = {found.rule for found in report.findings if found.level == "error"}
-    return analysis if faults <= {tolerating} else None
+    return analysis if faults.issubset(tolerating) else None
 
 
 def _analyse(spec: Spec, shared: Mapping[RecordKey, str], report: Reporter) -> Analysis:

@@ -7,17 +7,20 @@ from importlib import import_module
 from string import ascii_lowercase, ascii_uppercase, digits, punctuation
 from typing import Any
 
+from toolgen.runtime.schema.patterns import class_members, code_point, pieces
+from toolgen.runtime.schema.verdicts import pattern_matcher
+
 #: The standard library's own reader of patterns, which has no public name.
 _parser: Any = import_module("re._parser")
 
-_ALPHABET = f"{ascii_lowercase}{digits}{ascii_uppercase}{punctuation} é"
+_ALPHABET = f"{ascii_lowercase}{digits}{ascii_uppercase}{punctuation} éαжאع中あア한"
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 _MAX_LENGTH = 20_000
 
 
 def matching_strings(pattern: str, length: int | None = None) -> Iterator[str]:
     """The shortest matches first, or those stretched towards `length`."""
-    python_pattern = re.sub(r"\(\?<(?=\w)", "(?P<", re.sub(r"\\p\{\w+\}", "a", pattern))
+    python_pattern = "".join(map(_for_python, pieces(pattern)))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -32,6 +35,30 @@ def matching_strings(pattern: str, length: int | None = None) -> Iterator[str]:
             yield _Writer(variety, length - len(shortest)).write(tree).ljust(
                 length, "a"
             )
+
+
+def _for_python(piece: str) -> str:
+    """A piece of a JavaScript pattern, as one that matches some of the same text."""
+    if piece in ("[]", "[^]"):
+        return "."
+    if piece[0] == "[":
+        ranges = (
+            "-".join(map(_character, filter(None, m))) for m in class_members(piece)
+        )
+        return f"[{'^' * (piece[1] == '^')}{''.join(ranges)}]"
+    if piece.startswith("(?<") and piece.endswith(">"):
+        return "("
+    if piece.startswith(r"\k"):
+        return "(?:)"
+    return _character(piece) if piece[0] == "\\" and piece[1] in "cupP" else piece
+
+
+def _character(member: str) -> str:
+    if (point := code_point(member)) is not None:
+        return f"\\U{point:08x}"
+    if member[1] in "pP":
+        return re.escape(next(filter(pattern_matcher(member), _ALPHABET), "a"))
+    return member
 
 
 class _Writer:

@@ -106,8 +106,8 @@ def _load_schema(origin: Origin, closed: bool, report: Reporter) -> Flat | None:
 
 def _contract(raw: dict[str, Any], arguments: Flat, result: Flat | None) -> Contract:
     fields = {"description": "", "effect": "read", **raw}
-    fields["input_schema"] = arguments.schema.document
-    fields["output_schema"] = result.schema.document if result else None
+    fields["input_schema"] = arguments.as_written
+    fields["output_schema"] = result.as_written if result else None
     fields["preconditions"] = [
         {
             "hint": "",
@@ -118,8 +118,14 @@ def _contract(raw: dict[str, Any], arguments: Flat, result: Flat | None) -> Cont
         for rule in raw.get("preconditions", ())
     ]
     contract = msgspec.convert(fields, Contract)
+    # Of the patterns as written, so that how we respell them never changes it.
     digest = hashlib.sha256(msgspec.json.encode(contract)).hexdigest()
-    return msgspec.structs.replace(contract, fingerprint=digest[:12])
+    return msgspec.structs.replace(
+        contract,
+        fingerprint=digest[:12],
+        input_schema=arguments.schema.document,
+        output_schema=result.schema.document if result else None,
+    )
 
 
 def _matched_pointer(match: dict[str, str], root: SchemaView) -> str:

@@ -10,7 +10,8 @@ from jsonschema_rs import canonical
 
 from toolgen.runtime.core.jsontext import compact
 from toolgen.runtime.schema.encodings import with_encodings_as_patterns
-from toolgen.runtime.schema.keywords import Node
+from toolgen.runtime.schema.keywords import Node, walk
+from toolgen.runtime.schema.patterns import rewrite_patterns, with_plain_classes
 
 #: Older releases cannot reason about sets, or prove less.
 NEEDS = {"jsonschema_rs": "jsonschema-rs>=0.68,<0.69"}
@@ -53,8 +54,11 @@ def _model(schema: Node) -> jsonschema_rs.CanonicalSchema:
 
 @lru_cache(maxsize=1024)
 def _model_of_text(text: str) -> jsonschema_rs.CanonicalSchema:
+    schema = json.loads(text)
+    for _, node in walk(schema):
+        rewrite_patterns(node, with_plain_classes)
     return jsonschema_rs.canonicalize(
-        json.loads(text),
+        schema,
         draft=jsonschema_rs.Draft202012,
         validate_formats=True,
         offline=True,

@@ -59,8 +59,8 @@ def load_baseline(root: Path, current: Project) -> Baseline:
 
 
 def _comparable(report: Reporter) -> Spec | None:
-    """The spec of the reporter's file, unless more than its examples are wrong."""
-    analysis = analyse(report, {}, tolerating="bad-example")
+    """The spec of the reporter's file, unless its errors leave its meaning in doubt."""
+    analysis = analyse(report, {}, tolerating=("bad-example", "foreign-pattern"))
     return analysis.spec if analysis else None
 
 

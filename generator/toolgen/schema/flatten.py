@@ -3,6 +3,7 @@
 import graphlib
 import re
 from collections import deque
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
@@ -18,8 +19,11 @@ from toolgen.runtime.schema.keywords import (
     in_place,
     local_ref,
     subschemas,
+    walk,
 )
+from toolgen.runtime.schema.patterns import rewrite_patterns
 from toolgen.runtime.schema.view import Schema, SchemaView
+from toolgen.schema.patterns import unicode_form
 from toolgen.schema.references import Resolver, Resource, UnresolvedError
 from toolgen.schema.vocabulary import (
     COUNTS,
@@ -27,8 +31,10 @@ from toolgen.schema.vocabulary import (
     Draft,
     draft_named,
     flaw_in,
+    foreign_pattern,
     impossible,
     meant_keyword,
+    patterns_in,
     slow_pattern,
 )
 from toolgen.sources.documents import Origin, Reporter
@@ -62,6 +68,8 @@ class Flat:
 
     schema: Schema
     origins: dict[int, Origin]
+    #: The document with its patterns as they were written.
+    as_written: Node
 
     def origin(self, node: Node) -> Origin | None:
         """None for a node that a `SchemaView` made up."""
@@ -82,9 +90,11 @@ def flatten(origin: Origin, report: Reporter, *, closed: bool = True) -> Flat | 
     document = flattener.run(origin)
     if report.errors - errors > flattener.slips:
         return None
+    as_written = _respell_patterns(document)
     flat = Flat(
         Schema(document, closed=closed, is_call=origin.path == ("input_schema",)),
         flattener.origins,
+        as_written,
     )
     try:
         flat.schema.root.is_valid(None)
@@ -95,6 +105,19 @@ def flatten(origin: Origin, report: Reporter, *, closed: bool = True) -> Flat | 
         )
         return None
     return flat
+
+
+def _respell_patterns(document: Node) -> Node:
+    """Make each pattern valid under the `u` flag. Gives the document as it was."""
+    nodes = [
+        node
+        for _, node in walk(document)
+        if any(unicode_form(pattern) != pattern for _, pattern in patterns_in(node))
+    ]
+    as_written = deepcopy(document) if nodes else document
+    for node in nodes:
+        rewrite_patterns(node, unicode_form)
+    return as_written
 
 
 class _Flattener:
@@ -189,6 +212,10 @@ class _Flattener:
                 )
             else:
                 node[keyword] = value
+        for steps, pattern in patterns_in(node):
+            if flaw := foreign_pattern(pattern):
+                self._report.add(origin.at(*steps), *flaw)
+                self.slips += 1
         if "pattern" in node and (flaw := slow_pattern(node)):
             self._report.add(origin.at("pattern"), *flaw)
         if clash := impossible(node):

@@ -2,19 +2,21 @@
 
 import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
 
 from toolgen.findings import Level
 from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.core.paths import Path
 from toolgen.runtime.core.wording import suggestion
-from toolgen.runtime.definitions.dialect import needs_backtracking
 from toolgen.runtime.schema.jsontypes import ALL_TYPES
 from toolgen.runtime.schema.keywords import Node
+from toolgen.runtime.schema.patterns import needs_backtracking
 from toolgen.runtime.schema.phrases import FORMAT_EXAMPLES
 from toolgen.runtime.schema.verdicts import compile_schema, pattern_matcher
+from toolgen.schema.patterns import PatternError, read_pattern, unicode_form
 
 
 class Draft(IntEnum):
@@ -186,15 +188,37 @@ def _meaningless(keyword: str, value: Any) -> Flaw | None:
         return Flaw(
             "unknown-format", f"the format `{value}` is not checked", hint, "warning"
         )
-    for pattern in {"pattern": [value], "patternProperties": value}.get(keyword, ()):
-        try:
-            pattern_matcher(pattern)
-        except ValueError:
-            message = f"`{pattern}` is not a regular expression"
-            return Flaw(
-                "bad-pattern", message, "Use the syntax of ECMA-262 (JavaScript)."
-            )
+    faults = (_bad_pattern(pattern) for _, pattern in patterns_in({keyword: value}))
+    return next(filter(None, faults), None)
+
+
+def patterns_in(node: Node) -> Iterator[tuple[Path, str]]:
+    """The node's own patterns, each with the steps that lead to it."""
+    if "pattern" in node:
+        yield ("pattern",), node["pattern"]
+    for pattern in node.get("patternProperties", ()):
+        yield ("patternProperties", pattern), pattern
+
+
+def _bad_pattern(pattern: str) -> Flaw | None:
+    try:
+        pattern_matcher(unicode_form(pattern))
+    except PatternError as error:
+        message = f"`{pattern}` is not a regular expression: {error}"
+        return Flaw("bad-pattern", message, "Use the syntax of ECMA-262 (JavaScript).")
+    except ValueError:
+        message = f"`{pattern}` is more than jsonschema-rs can match"
+        hint = "Simplify it: use `maxLength` for a long repeat, and less lookaround."
+        return Flaw("bad-pattern", message, hint)
     return None
+
+
+def foreign_pattern(pattern: str) -> Flaw | None:
+    meant, foreign = read_pattern(pattern)
+    if foreign is None:
+        return None
+    message = f"JavaScript does not read `{foreign}` in `{pattern}` as it is meant"
+    return Flaw("foreign-pattern", message, f"Write `{meant}`.")
 
 
 def impossible(node: Node) -> tuple[str, Flaw] | None:
@@ -219,7 +243,7 @@ def impossible(node: Node) -> tuple[str, Flaw] | None:
 
 
 def slow_pattern(node: Node) -> Flaw | None:
-    if "maxLength" in node or not needs_backtracking(node.get("pattern", "")):
+    if "maxLength" in node or not needs_backtracking(unicode_form(node["pattern"])):
         return None
     message = (
         "a pattern with lookaround or backreferences can take seconds on long text"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from ..schema.keywords import CONSTRAINTS
+from ..schema.patterns import needs_backtracking
 
 
 class Cost(NamedTuple):
@@ -83,13 +84,6 @@ _WIDEST_REPEAT = 64
 
 def has_no_unicode_class(pattern: str) -> bool:
     return not {r"\p", r"\P"} & {*_ESCAPE.findall(pattern)}
-
-
-def needs_backtracking(pattern: str) -> bool:
-    """Whether the pattern has lookaround or backreferences."""
-    if any(escape[1] in "123456789k" for escape in _ESCAPE.findall(pattern)):
-        return True
-    return re.search(r"\(\?<?[=!]", _ESCAPE.sub("_", pattern)) is not None
 
 
 def fits_a_grammar(pattern: str) -> bool:

@@ -10,6 +10,13 @@ from ..core.jsontext import fresh_copy
 from .distinct import DISTINCT_ITEMS, KEYWORDS
 from .encodings import with_encodings_as_patterns
 from .keywords import Node, walk
+from .patterns import (
+    for_default_engine,
+    for_linear_engine,
+    has_word_boundary,
+    needs_backtracking,
+    rewrite_patterns,
+)
 
 _DATE = r"(?!0000)\d{4}-\d\d-\d\d"
 _SECONDS_AND_OFFSET = r"\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)"
@@ -34,9 +41,9 @@ _WHOLE_BOUNDS = {
 
 def compile_schema(schema: Node) -> Callable[[Any], bool]:
     """The verdict of a 2020-12 schema on data. Never uses the network."""
-    return _compile(
-        _reinforced(with_encodings_as_patterns(schema)), _narrowed_formats()
-    )
+    copy = _reinforced(with_encodings_as_patterns(schema))
+    formats = _narrowed_formats() | _respell_patterns(copy)
+    return _compile(copy, formats)
 
 
 @lru_cache(maxsize=1024)
@@ -94,3 +101,30 @@ def _overlooked(node: Node) -> Iterator[Node]:
         bound = node.get(keyword)
         if isinstance(bound, float) and not bound.is_integer():
             yield {keyword: whole(bound)}
+
+
+def _respell_patterns(schema: Node) -> dict[str, Callable[[str], bool]]:
+    """Give each pattern JavaScript's meaning, and return the formats that this takes.
+
+    Only the linear engine has JavaScript's `\\b` without backtracking. A validator has one
+    engine, so such a pattern gets a validator of its own, which is called as a format.
+    """
+    formats = {}
+    for _, node in [*walk(schema)]:
+        pattern = node.get("pattern", "")
+        if has_word_boundary(pattern) and not needs_backtracking(pattern):
+            name = f"pattern {node.pop('pattern')}"
+            formats[name] = _linear_matcher(pattern)
+            node.setdefault("allOf", []).append({"format": name})
+        rewrite_patterns(node, for_default_engine)
+    return formats
+
+
+@lru_cache(maxsize=1024)
+def _linear_matcher(pattern: str) -> Callable[[str], bool]:
+    import jsonschema_rs
+
+    return jsonschema_rs.Draft202012Validator(
+        {"pattern": for_linear_engine(pattern)},
+        pattern_options=jsonschema_rs.RegexOptions(),
+    ).is_valid
