@@ -101,6 +101,15 @@ def test_the_effect_comes_from_annotations(project, hints, effect):
             {"type": "Int", "visible": True, "maximun": 1},
             {"type": "integer", "maximum": 1},
         ),
+        ({"format": "uint8", "minimum": 1}, {"minimum": 1, "maximum": 255}),
+        ({"format": "uint64"}, {"minimum": 0}),
+        ({"type": "string", "format": "int32"}, {"type": "string"}),
+        ({"type": "List[str]"}, {"type": "array", "items": {"type": "string"}}),
+        ({"pattern": r"(?i)\A[[:digit:]]x\Z"}, {"pattern": "^[0-9][xX]$"}),
+        (
+            {"patternProperties": {r"a\Z": {"pattern": r"\Ab"}}},
+            {"patternProperties": {"a$": {"pattern": "^b"}}},
+        ),
         ({"minimum": "1.5", "require": "yes"}, {"minimum": 1.5}),
         (
             {"anyOf": [{"type": "string"}, {"nullable": True}]},

@@ -3,6 +3,7 @@
 import shlex
 import socket
 import sys
+from types import SimpleNamespace
 from typing import Annotated, Literal
 
 import pytest
@@ -16,6 +17,7 @@ from pydantic import BaseModel, Field
 from tests.integrations.scenario import OFFERED
 from tests.integrations.servers import SERVE, in_thread
 from tests.support import run_python
+from toolgen.cli import import_
 
 
 def toolgen(folder, *arguments, **options):
@@ -82,6 +84,61 @@ def test_every_page_is_read(project):
     ) as url:
         assert project.run("import", url).exit_code == 0
     assert [*contracts(project)] == ["tool_0", "tool_1", "tool_2"]
+
+
+#: Written by hand, since no SDK would send this listing.
+ODD_SERVER = """
+import json, sys
+TOOLS = [
+    {"name": "php", "inputSchema": {"type": "object", "properties": []}},
+    {"name": "untyped", "inputSchema": {"properties": {"a": {"default": None}}}},
+    {"inputSchema": {"type": "object"}},
+]
+RESULTS = {
+    "initialize": {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "odd", "version": "1"},
+    },
+    "tools/list": {"tools": TOOLS},
+}
+for request in map(json.loads, sys.stdin):
+    if "id" in request:
+        result = RESULTS.get(request["method"])
+        error = {"code": -32601, "message": "Method not found"}
+        answer = {"result": result} if result else {"error": error}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+"""
+
+
+def test_an_odd_tool_does_not_end_the_import(project):
+    command = shlex.join([sys.executable, "-c", ODD_SERVER])
+    imported = toolgen(project.root, "import", "--stdio", command)
+
+    assert imported.returncode == 1, imported.stderr
+    assert "tools-list.json:3:1: error not-a-function" in imported.stdout
+    assert {
+        name: each["input_schema"] for name, each in contracts(project).items()
+    } == {
+        "php": {"type": "object"},
+        "untyped": {"type": "object", "properties": {"a": {"default": None}}},
+    }
+
+
+@pytest.mark.parametrize(
+    ("platform", "command", "words"),
+    [
+        ("win32", r"python C:\srv\s.py", ["python", r"C:\srv\s.py"]),
+        ("win32", r'"C:\a b\py" C:\O\'Neil\s#1', [r"C:\a b\py", r"C:\O\'Neil\s#1"]),
+        ("win32", r"py 'C:\a b'", ["py", r"C:\a b"]),
+        ("linux", r"py a\ b", ["py", "a b"]),
+    ],
+)
+def test_a_command_is_split_as_its_platform_would(
+    monkeypatch, platform, command, words
+):
+    monkeypatch.setattr(import_, "sys", SimpleNamespace(platform=platform))
+    assert import_._words(command) == words
 
 
 def test_pages_that_never_end(project):

@@ -1,4 +1,6 @@
+import re
 import shlex
+import sys
 from pathlib import Path
 
 import click
@@ -7,12 +9,11 @@ from toolgen.cli.output import format_option, progress_bar, say, show
 from toolgen.findings import FindingError, any_at, counted, ordered
 from toolgen.importing.definitions import find_definitions
 from toolgen.importing.saving import ImportResult, save_contracts
+from toolgen.importing.source import read_document
 from toolgen.integrations import NEEDS
 from toolgen.runtime.core.libraries import require
 from toolgen.sources.documents import Document
-from toolgen.sources.folder import read_source
 
-_MAX_SOURCE_BYTES = 100_000_000
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -53,8 +54,8 @@ def command(
 ) -> None:
     """Write a contract for each tool in SOURCE.
 
-    SOURCE is a JSON file of MCP, Anthropic, OpenAI, Gemini or Bedrock definitions, the
-    URL of an MCP server, or with --stdio a server's command line, in quotes.
+    SOURCE is a JSON, JSON Lines or YAML file that holds tool definitions, the URL of an
+    MCP server, or with --stdio a server's command line, in quotes.
     """
     try:
         document = _document(source, stdio, headers, timeout)
@@ -62,7 +63,7 @@ def command(
         result = ImportResult([error.finding], 0)
     else:
         with progress_bar("Importing") as progress:
-            entries = [*find_definitions(document.value)]
+            entries = find_definitions(document.value)
             result = save_contracts(document, entries, out, progress)
     show(ordered(result.findings), output_format)
     say(f"Wrote {counted(result.written, 'contract')} to {out}.", output_format)
@@ -77,12 +78,7 @@ def _document(
     if headers and not is_url:
         raise click.UsageError("--header needs SOURCE to be a URL.")
     if not (stdio or is_url):
-        return Document(
-            source,
-            read_source(
-                Path(_FILE(source)), source, _MAX_SOURCE_BYTES, may_be_pipe=True
-            ),
-        )
+        return read_document(Path(_FILE(source)), source)
 
     require("Importing from a server", NEEDS["mcp"])
     from toolgen.importing import server  # brings in the MCP SDK
@@ -93,8 +89,14 @@ def _document(
 
 
 def _words(command_line: str) -> list[str]:
+    lexer = shlex.shlex(command_line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        # Paths there have backslashes, and may have an apostrophe inside a word.
+        lexer.escape = ""
+        lexer.quotes = "\"'" if re.search(r"(^|[\s=])'", command_line) else '"'
     try:
-        words = shlex.split(command_line)
+        words = [*lexer]
     except ValueError as error:
         raise click.UsageError(f"The command cannot be read: {error}.") from error
     if not words:

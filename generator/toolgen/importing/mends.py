@@ -1,61 +1,54 @@
 """Mending the faults of an imported schema that have one meaning, or none."""
 
-import contextlib
 import json
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import reduce
-from itertools import accumulate
 from operator import getitem
 from typing import Any
-from urllib.parse import unquote
 
 from toolgen.findings import Finding
-from toolgen.runtime.core.paths import Path, split_pointer
-from toolgen.runtime.core.wording import unique
-from toolgen.runtime.schema.jsontypes import ALL_TYPES
-from toolgen.runtime.schema.keywords import ANNOTATIONS, CONSTRAINTS, DEFS, Node
-from toolgen.schema.flatten import name_of, upgrade_bounds
+from toolgen.importing.spelling import schema_of_type
+from toolgen.runtime.core.paths import Path
+from toolgen.runtime.schema.keywords import ANNOTATIONS, CONSTRAINTS, Node, walk
+from toolgen.runtime.schema.patterns import rewrite_patterns
+from toolgen.schema.flatten import upgrade_bounds
+from toolgen.schema.patterns import unicode_form
 from toolgen.schema.vocabulary import COUNTS, Draft, flaw_in, meant_keyword
-from toolgen.sources.documents import Origin
 
-_TYPE_NAMES = {
-    **{name: name for name in ALL_TYPES},
-    "str": "string",
-    "int": "integer",
-    "float": "number",
-    "double": "number",
-    "bool": "boolean",
-    "list": "array",
-    "dict": "object",
-    "none": "null",
-}
+_NUMBER_FORMAT = re.compile(
+    r"(?P<unsigned>u)?int(?P<bits>8|16|32|64|128)?|float|double"
+)
+#: With one of these in a schema, taking a rule away can make it refuse more.
+_NEGATING = (
+    "not",
+    "oneOf",
+    "if",
+    "maxContains",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 
 #: Takes the contract and the place of the fault. Says what it did, or None if nothing.
 _Mend = Callable[[Any, Path], str | None]
 
 
-def mend_root(schema: object) -> Iterator[str]:
-    if not isinstance(schema, dict):
-        return
-    if "properties" not in schema:
-        strays = [key for key in schema if _is_stray_property(schema, key)]
-        if strays:
-            schema["properties"] = {key: schema.pop(key) for key in strays}
-            yield "the parameters stood at the root; they are now under `properties`"
+def mend_root(schema: Node) -> Iterator[str]:
     if schema.get("type") is None:
         rest = {key: schema.pop(key) for key in [*schema] if key != "type"}
         schema |= {"type": "object", **rest}
         yield "the root had no type; it is now `object`"
 
 
-def _is_stray_property(schema: Node, key: str) -> bool:
-    looks_like_one = isinstance(schema[key], dict) and isinstance(
-        schema[key].get("type"), str
-    )
-    return looks_like_one and flaw_in(schema, key, Draft.D2020) is not None
+def loosen_output(contract: dict[str, Any], path: Path) -> str:
+    """Give up the faulty part of the output schema, so that no right result is refused."""
+    nodes = (node for _, node in walk(contract["output_schema"]))
+    if len(path) > 2 and all(node.keys().isdisjoint(_NEGATING) for node in nodes):
+        _at(contract, path[:-1]).clear()
+        return "that part of the result is left unchecked"
+    del contract["output_schema"]
+    return "the result is left unchecked"
 
 
 def mend(contract: dict[str, Any], finding: Finding) -> str | None:
@@ -95,39 +88,6 @@ def _misspelt(contract: Any, path: Path) -> str:
     return f"it became `{meant}`"
 
 
-def hoist_references(schema: Any) -> None:
-    """Move what local references point at into `$defs`, where no mend displaces it."""
-    users: dict[str, list[Node]] = defaultdict(list)
-    pending = [schema]
-    while pending:
-        held = pending.pop()
-        if isinstance(held, dict) and str(held.get("$ref")).startswith("#/"):
-            users[held["$ref"]].append(held)
-        pending += (
-            held.values()
-            if isinstance(held, dict)
-            else held if isinstance(held, list) else ()
-        )
-    for ref in sorted(users, key=len, reverse=True):
-        steps = split_pointer(unquote(ref))
-        with contextlib.suppress(LookupError, TypeError, ValueError):
-            *_, holder, target = accumulate(steps, _member, initial=schema)
-            if len(steps) > 2 or steps[0] not in ("$defs", "definitions"):
-                defs = schema.setdefault("$defs", {})
-                name = unique(name_of(Origin("", tuple(steps))), defs.__contains__)
-                defs[name] = target
-                users[ref].append({})
-                holder[int(steps[-1]) if isinstance(holder, list) else steps[-1]] = (
-                    users[ref][-1]
-                )
-                for user in users[ref]:
-                    user["$ref"] = DEFS + name
-
-
-def _member(held: Any, step: str) -> Any:
-    return held[int(step) if isinstance(held, list) else step]
-
-
 def _nullable(contract: Any, path: Path) -> str:
     node = _at(contract, path[:-1])
     del node["nullable"]
@@ -135,7 +95,13 @@ def _nullable(contract: Any, path: Path) -> str:
         return "it was removed"
     if path[-3:-2] in (("anyOf",), ("oneOf",)) and node.keys() <= ANNOTATIONS:
         node["type"] = "null"  # how OpenAPI 3.0 makes a reference nullable
-    elif isinstance(node.get("type"), str) and node.keys().isdisjoint(
+    else:
+        allow_null(node)
+    return "the type now includes null"
+
+
+def allow_null(node: Node) -> None:
+    if isinstance(node.get("type"), str) and node.keys().isdisjoint(
         ("const", "$ref", "allOf", "anyOf", "oneOf")
     ):
         node["type"] = [*dict.fromkeys([node["type"], "null"])]
@@ -143,7 +109,35 @@ def _nullable(contract: Any, path: Path) -> str:
             node["enum"].append(None)
     elif rules := {key: node.pop(key) for key in [*node] if key not in ANNOTATIONS}:
         node["anyOf"] = [rules, {"type": "null"}]
-    return "the type now includes null"
+
+
+def _number_format(contract: Any, path: Path) -> str | None:
+    node = _at(contract, path[:-1])
+    width = _NUMBER_FORMAT.fullmatch(node["format"])
+    if width is None:
+        return None
+    bounds = {"minimum": 0} if width["unsigned"] else {}
+    # Wider bounds are past what a JavaScript client can read exactly.
+    if width["bits"] and (bits := int(width["bits"])) <= 32:
+        low = 0 if width["unsigned"] else -(2 ** (bits - 1))
+        bounds = {"minimum": low, "maximum": low + 2**bits - 1}
+    if not bounds or node.get("type") == "string":
+        return _remove(contract, path)
+    if not all(isinstance(node.get(key, 0), int | float) for key in bounds):
+        return None  # the next round sees it again, with its bounds mended
+    for key, bound in bounds.items():
+        node[key] = (max if key == "minimum" else min)(node.get(key, bound), bound)
+    del node["format"]
+    return "it became bounds"
+
+
+def _foreign_pattern(contract: Any, path: Path) -> str:
+    is_key = path[-2] == "patternProperties"
+    node = _at(contract, path[:-2] if is_key else path[:-1])
+    written = str(path[-1]) if is_key else node["pattern"]
+    meant = unicode_form(written)
+    rewrite_patterns(node, lambda pattern: meant if pattern == written else pattern)
+    return f"it became `{meant}`"
 
 
 def _bounds(contract: Any, path: Path) -> str:
@@ -171,13 +165,14 @@ def _bad_value(contract: Any, path: Path) -> str | None:
             owner["required"] = [*dict.fromkeys([*owner["required"], path[-2]])]
         del node[keyword]
         return "it moved to the object's `required`" if value else "it was removed"
-    if keyword == "type" and value:
-        written = value if isinstance(value, list) else [value]
-        meant = [*dict.fromkeys(_TYPE_NAMES.get(str(name).lower()) for name in written)]
-        if None in meant:
-            return _remove(contract, path) if str(value).lower() == "any" else None
-        node[keyword] = meant if isinstance(value, list) else meant[0]
-        return f"it became {node[keyword]}"
+    if keyword == "type" and value not in (None, []):
+        written = "|".join(map(str, value)) if isinstance(value, list) else value
+        if (meant := schema_of_type(written)) is None:
+            return None
+        if not meant:
+            return _remove(contract, path)
+        node |= meant | node | {"type": meant["type"]}
+        return f"it became {node['type']}"
     if (
         keyword in (*COUNTS, *CONSTRAINTS["number"])
         and isinstance(value, str)
@@ -194,6 +189,8 @@ _MENDS: dict[str, _Mend] = {
     "draft4-bound": _bounds,
     "tuple-items": _tuple_items,
     "bad-schema": _bad_value,
+    "foreign-pattern": _foreign_pattern,
+    "unknown-format": _number_format,
     "unknown-keyword": _stray,
     "misspelt-keyword": _misspelt,
     **dict.fromkeys(("ignored-keyword", "unknown-draft"), _remove),

@@ -9,9 +9,11 @@ from toolgen import names
 from toolgen.analysis import analyse, load_project
 from toolgen.contracts.links import claimed_names
 from toolgen.contracts.load import MAX_NAME_LENGTH
-from toolgen.findings import Finding, Level, file_error
-from toolgen.importing.imported import Imported, Skipped
-from toolgen.importing.mends import hoist_references, mend, mend_root
+from toolgen.findings import Finding, file_error
+from toolgen.importing.imported import Imported, Note, Skipped
+from toolgen.importing.mends import loosen_output, mend, mend_root
+from toolgen.importing.references import hoist_references, redirect_references
+from toolgen.importing.remarks import Remark, grouped_warnings
 from toolgen.importing.yaml_writer import contract_text
 from toolgen.runtime.core.jsontext import fresh_copy
 from toolgen.runtime.core.paths import Path as Steps
@@ -33,28 +35,28 @@ def save_contracts(
 ) -> ImportResult:
     """Write a contract that builds for each entry, and name those left out."""
     if not entries:
-        hint = (
-            "Give the JSON of a `tools/list` result, or of a provider's `tools` list."
-        )
+        hint = "Give a file that lists them under `tools`, or a server with --stdio."
         none = file_error(source.name, "no-tools", "found no tool definitions", hint)
         return ImportResult([none], 0)
     folder = _Folder(
         out, {e.contract["name"] for e in entries if isinstance(e, Imported)}
     )
-    findings = []
+    errors: list[Finding] = []
+    remarks: list[Remark] = []
     for done, entry in enumerate(entries, 1):
-        if isinstance(entry, Imported):
-            findings += _Import(source, entry, folder).run()
+        outcome = (
+            _Import(source, entry, folder).run()
+            if isinstance(entry, Imported)
+            else entry
+        )
+        if isinstance(outcome, Skipped):
+            path, name, reason, hint, rule = outcome
+            message = f"skipped {f'`{name}`' if name else 'an entry'}: {reason}"
+            errors.append(source.finding(path, rule, message, hint, tool=name))
         else:
-            message = f"skipped {f'`{entry.name}`' if entry.name else 'an entry'}: {entry.reason}"
-            hint = "Only named function definitions become contracts."
-            findings.append(
-                source.finding(
-                    entry.path, "not-a-function", message, hint, tool=entry.name
-                )
-            )
+            remarks += outcome
         progress(done, len(entries))
-    return ImportResult(findings, folder.written)
+    return ImportResult([*errors, *grouped_warnings(source, remarks)], folder.written)
 
 
 class _Folder:
@@ -102,32 +104,26 @@ class _Import:
     def __init__(self, source: Document, entry: Imported, folder: _Folder) -> None:
         self._source, self._entry, self._folder = source, entry, folder
         self._label: str = entry.contract["name"]
-        self._findings: list[Finding] = []
+        self._notes = [*entry.notes]
 
-    def run(self) -> list[Finding]:
+    def run(self) -> list[Remark] | Skipped:
         folder, name = self._folder, self._name()
         file = folder.files.get(name) or f"{names.module_name(name)}.yaml"
-        contract = self._contract(name)
-        as_read, noted = fresh_copy(contract), len(self._findings)
-        text = self._mended_text(contract, file)
-        if text is None and self._findings[-1].rule == "bad-ref":
-            # A mend may have moved what the reference pointed at.
-            del self._findings[noted:]
-            for key in as_read.keys() & SCHEMA_KEYS:
-                hoist_references(as_read[key])
-            text = self._mended_text(as_read, file)
-        if text is None:
-            return self._findings[-1:]
+        text = self._sound_text(self._contract(name), file)
+        if isinstance(text, Finding):
+            place = self._in_source(text.path)
+            return Skipped(place, self._label, text.message, text.hint, text.rule)
         if name in folder.files or file.rpartition(".")[0] in folder.file_stems:
             path = folder.root / file
             if path.is_file() and path.read_bytes() == text.encode():
                 return []
+            reason = f"{path} is already there"
             hint = "Remove that contract, or import into another folder and compare."
-            return [
-                self._skipped((), "already-exists", f"{path} is already there", hint)
-            ]
+            return Skipped(
+                self._entry.path, self._label, reason, hint, "already-exists"
+            )
         folder.add(name, file, text)
-        return self._findings
+        return [Remark(self._label, self._in_source(n.path), n) for n in self._notes]
 
     def _name(self) -> str:
         usable = re.sub(r"[^A-Za-z0-9_-]+", "_", self._label)
@@ -139,22 +135,48 @@ class _Import:
             cause = (
                 "is taken in Python" if is_sound else "is not one that providers take"
             )
-            self._warn(("name",), f"the name {cause}; it became `{name}`")
+            self._note(("name",), "name", f"the name {cause}; it became `{name}`")
         return name
 
     def _contract(self, name: str) -> dict[str, Any]:
-        contract = self._entry.contract | {"name": name}
+        contract: dict[str, Any] = self._entry.contract | {"name": name}
         contract["effect"] = contract["effect"] or "destructive"
         description = contract["description"]
         if not (isinstance(description, str) and description.strip()):
             words = names.snake_case(name).replace("_", " ")
             contract["description"] = f"{words.capitalize() or name}."
-            self._warn((), "there is no description; one was made from the name")
+            self._note(
+                (), "description", "there is no description; one was made from the name"
+            )
         for note in mend_root(contract["input_schema"]):
-            self._warn(("input_schema",), note)
+            self._note(("input_schema",), "root-type", note)
         return contract
 
-    def _mended_text(self, contract: dict[str, Any], file: str) -> str | None:
+    def _sound_text(self, contract: dict[str, Any], file: str) -> str | Finding:
+        """The text of a contract that builds, or the error that stands in its way."""
+        as_read, noted = fresh_copy(contract), len(self._notes)
+        outcome = self._mended_text(contract, file)
+        if isinstance(outcome, str):
+            return outcome
+        # A mend may have moved what a reference pointed at, so start again.
+        contract = as_read
+        del self._notes[noted:]
+        self._mend_references(contract)
+        while True:
+            outcome = self._mended_text(contract, file)
+            if isinstance(outcome, str) or outcome.path[:1] != ("output_schema",):
+                return outcome
+            loss = loosen_output(contract, outcome.path)
+            self._note(outcome.path, "output", f"{outcome.message}; {loss}")
+
+    def _mend_references(self, contract: dict[str, Any]) -> None:
+        for key in SCHEMA_KEYS:
+            if isinstance(schema := contract.get(key), dict):
+                for path, message in redirect_references(schema, self._source.value):
+                    self._note((key, *path), "bad-ref", message)
+                hoist_references(schema)
+
+    def _mended_text(self, contract: dict[str, Any], file: str) -> str | Finding:
         """Load the contract as a build would, mending its faults until it has none."""
         while True:
             text = contract_text(
@@ -169,37 +191,17 @@ class _Import:
                 key=lambda f: f[:3],
             )
             mended = [(f, note) for f in own if (note := mend(contract, f))]
-            for finding, note in mended:
-                self._warn(finding.path, f"{finding.message}; {note}")
-            if mended:
-                continue
-            if sound:
-                return text
-            error = next(f for f in report.findings if f.level == "error")
-            self._findings.append(
-                self._skipped(error.path, error.rule, error.message, error.hint)
-            )
-            return None
+            for finding, note in reversed(mended):
+                self._note(finding.path, finding.rule, f"{finding.message}; {note}")
+            if not mended:
+                errors = (f for f in report.findings if f.level == "error")
+                return text if sound else next(errors)
 
-    def _warn(self, path: Steps, message: str) -> None:
-        hint = "Review the imported contract."
-        self._findings.append(
-            self._finding(
-                path, "mended", f"`{self._label}`: {message}", hint, "warning"
-            )
-        )
+    def _note(self, path: Steps, kind: str, message: str) -> None:
+        self._notes.append(Note(path, kind, message))
 
-    def _skipped(self, path: Steps, rule: str, reason: str, hint: str) -> Finding:
-        return self._finding(
-            path, rule, f"skipped `{self._label}`: {reason}", hint, "error"
-        )
-
-    def _finding(
-        self, path: Steps, rule: str, message: str, hint: str, level: Level
-    ) -> Finding:
-        """`path` is within the contract; the finding points into the source."""
+    def _in_source(self, path: Steps) -> Steps:
+        """Where a place in the contract is in the source."""
         if path and path[0] in SCHEMA_KEYS:
             path = self._entry.places.get(str(path[0]), ()) + path[1:]
-        return self._source.finding(
-            self._entry.path + path, rule, message, hint, level, self._label
-        )
+        return self._entry.path + path

@@ -4,9 +4,10 @@ import asyncio
 import json
 import os
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
+import anyio
 import httpx2
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -63,34 +64,42 @@ def _listing(transport: Any, server: str, timeout: float) -> Document:
         cause = printable(_cause(error))
         raise CannotRunError(f"Cannot list the tools of {server}: {cause}") from error
     # One to a line, so that a finding's line is the tool's place in the listing.
-    lines = ",\n".join(json.dumps(_unwrapped(tool)) for tool in tools)
+    lines = ",\n".join(json.dumps(tool) for tool in tools)
     return Document(_LISTING, f"[{lines}]")
 
 
-async def _all_pages(transport: Any) -> list[dict[str, Any]]:
-    tools, cursor = [], None
+async def _all_pages(transport: Any) -> list[Any]:
+    tools: list[Any] = []
+    cursor = None
     seen: set[str | None] = set()
-    async with Client(transport, cache=None) as client:
+    async with Client(_diverting_tools(transport, tools), cache=None) as client:
         while cursor not in seen:
             seen.add(cursor)
             page = await client.list_tools(cursor=cursor)
-            tools += [
-                tool.model_dump(mode="json", by_alias=True, exclude_none=True)
-                for tool in page.tools
-            ]
             if (cursor := page.next_cursor) is None:
                 return tools
     raise ValueError("its pages go round in a circle")
 
 
-def _unwrapped(tool: dict[str, Any]) -> dict[str, Any]:
-    """FastMCP wraps a result that is no object. The contract states the result itself."""
-    schema = tool.get("outputSchema", {})
-    match schema:
-        case {"x-fastmcp-wrap-result": True, "properties": {"result": dict(returned)}}:
-            shared = {"$defs": schema["$defs"]} if "$defs" in schema else {}
-            return tool | {"outputSchema": returned | shared}
-    return tool
+@asynccontextmanager
+async def _diverting_tools(transport: Any, tools: list[Any]) -> AsyncIterator[Any]:
+    """Move each page's tools into `tools`. The SDK would refuse the page for one odd tool."""
+    sender, receiver = anyio.create_memory_object_stream[Any]()
+
+    async def relay(incoming: Any) -> None:
+        with sender, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            async for received in incoming:
+                match getattr(getattr(received, "message", None), "result", None):
+                    case {"tools": list(listed)}:
+                        tools.extend(listed)
+                        listed.clear()
+                await sender.send(received)
+
+    async with transport as (incoming, outgoing), anyio.create_task_group() as tasks:
+        tasks.start_soon(relay, incoming)
+        with receiver:
+            yield receiver, outgoing
+        tasks.cancel_scope.cancel()
 
 
 def _cause(error: BaseException) -> str:

@@ -1,0 +1,44 @@
+"""The file that definitions are imported from: JSON, JSON Lines or YAML."""
+
+import re
+from pathlib import Path as FilePath
+
+from toolgen.findings import FindingError
+from toolgen.runtime.core.paths import Path
+from toolgen.sources.documents import Document
+from toolgen.sources.folder import read_source
+from toolgen.sources.yaml12 import Position
+
+_MAX_BYTES = 100_000_000
+#: A line in brackets and then another bracket, which no single document can start with.
+_TWO_RECORDS = re.compile(r"\s*+[\[{].*[\]}]\s*\n\s*+[\[{]")
+
+
+def read_document(path: FilePath, name: str) -> Document:
+    """Raises `FindingError` if the file cannot be read."""
+    text = read_source(path, name, _MAX_BYTES, may_be_pipe=True)
+    if name.lower().endswith((".jsonl", ".ndjson")) or _TWO_RECORDS.match(text):
+        return _JsonLines(name, text)
+    return Document(name, text)
+
+
+class _JsonLines(Document):
+    """Its value is the list of its records."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        lines = enumerate(text.split("\n"), 1)
+        records = {number: line for number, line in lines if line.strip()}
+        self._line_numbers = [*records]
+        self.value = [self._record(*record) for record in records.items()]
+
+    def _record(self, number: int, line: str) -> object:
+        try:
+            return Document("record.json", line).value
+        except FindingError as error:
+            hint = f"JSON Lines has one whole value on each line. {error.finding.hint}"
+            finding = error.finding._replace(file=self.name, line=number, hint=hint)
+            raise FindingError(finding) from error
+
+    def position(self, path: Path) -> Position:
+        return self._line_numbers[int(path[0])] if path else 1, 1
