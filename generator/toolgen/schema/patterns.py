@@ -242,10 +242,14 @@ class _Reader:
         opening, inside = "[" + self._take(r"\^"), ""
         if self._peek(_REST_OF_CLASS):
             inside = self._translated(opening + self._take("."), r"\]")
+        is_respelt = False
         while not self._take(r"\]"):
             if self._peek(r"(&&|--)\[(\\.|[^\\\]])+\]\]"):
                 return self._set_operation(f"{opening}{inside}]")
-            inside += self._members(is_first=not inside)
+            start, members = self._at, self._members()
+            # A bare dash could make a range with the end of what was respelt.
+            inside += f"\\{members}" if is_respelt and members[0] == "-" else members
+            is_respelt = members != self._text[start : self._at]
         return f"{opening}{inside}]"
 
     def _set_operation(self, left: str) -> str:
@@ -256,23 +260,20 @@ class _Reader:
         test = "=" if operator == "&&[" else "!"
         return self._translated(operator, f"(?:(?{test}{right}){left})")
 
-    def _members(self, *, is_first: bool) -> str:
+    def _members(self) -> str:
         """One member of a class, or one range."""
         first, is_set = self._member()
         if not self._take(r"-(?!\]|-\[(\\.|[^\\\]])+\]\])"):
-            # Unescaped, it could join what the translation puts beside it.
-            if first == "-" and self._foreign and not is_first:
-                return r"\-"
-            return first if is_set else self._with_other_cases(first, first, first)
+            return first if is_set else first + self._other_cases(first, first)
         last, ends_in_set = self._member()
-        if is_set or ends_in_set:
-            ends = (r"\-" if end == "-" else end for end in (first, last))
-            return r"\-".join(self._with_other_cases(e, e, e) for e in ends)
-        return self._with_other_cases(f"{first}-{last}", first, last)
-
-    def _with_other_cases(self, written: str, first: str, last: str) -> str:
-        is_one_character = len(pieces(first)) == 1 or len(first) == 1
-        return written + (self._other_cases(first, last) if is_one_character else "")
+        if not (is_set or ends_in_set):
+            return f"{first}-{last}{self._other_cases(first, last)}"
+        # Beside a set, the dash stands for itself.
+        single = last if is_set else first
+        others = "" if is_set and ends_in_set else self._other_cases(single, single)
+        return (
+            r"\-".join(r"\-" if end == "-" else end for end in (first, last)) + others
+        )
 
     def _member(self) -> tuple[str, bool]:
         """The member, and whether it is a set of characters."""
