@@ -14,7 +14,7 @@ from .call import Call, CheckedCall
 from .outcome import Flag, Outcome
 from .pending import Pending, as_pending
 from .prepare import prepare
-from .running import Callee, blocking, complete, nonblocking
+from .running import Callee, blocking, complete, in_own_task, nonblocking
 from .scope import Scope
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ class Conversation(Scope):
         return complete(prepare(self, blocking, call))
 
     async def aprepare(self, call: Call) -> Outcome | CheckedCall:
-        return await prepare(self, nonblocking, call)
+        return await prepare(self, in_own_task, call)
 
     def must_ask(self, checked: CheckedCall) -> bool:
         """The application's own approver decides alone, so no client can overrule it."""
@@ -174,7 +174,7 @@ class Conversation(Scope):
     async def aexecute(
         self, checked: CheckedCall, approved: bool | None = None
     ) -> Outcome:
-        return await decide(self, nonblocking, checked, approved)
+        return await decide(self, in_own_task, checked, approved)
 
     def withhold(self, checked: CheckedCall, reason: str, hint: str) -> Outcome:
         """End the call as `not_run`."""

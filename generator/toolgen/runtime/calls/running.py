@@ -61,6 +61,27 @@ def nonblocking(
     return running if deadline is None else _until(deadline, running)
 
 
+async def in_own_task(
+    callee: Callee,
+    args: tuple[Any, ...],
+    deadline: float | None = None,
+    jobs: list[Job] | None = None,
+    /,
+) -> Any:
+    """Slower than `nonblocking`, but a function that cancels its task spares the caller's."""
+
+    async def run() -> tuple[Any, BaseException | None]:
+        try:
+            return await nonblocking(callee, args, deadline, jobs), None
+        except (SystemExit, KeyboardInterrupt) as error:  # a task's would stop the loop
+            return None, error
+
+    result, error = await asyncio.create_task(run())
+    if error:
+        raise error
+    return result
+
+
 async def blocking(
     callee: Callee,
     args: tuple[Any, ...],
