@@ -9,9 +9,11 @@ const answers = [];
 const asked = [];
 
 const client = new Client({ name: "scenario", version: "1" }, { capabilities: { elicitation: {} } });
-client.setRequestHandler(ElicitRequestSchema, () => {
+client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
   asked.push(answers.length);
-  return { action: cases[answers.length].approve ? "accept" : "decline" };
+  // Accepting the form without filling it in has to count as no.
+  const [field] = params.requestedSchema.required;
+  return { action: "accept", content: cases[answers.length].approve ? { [field]: true } : {} };
 });
 await client.connect(
   server.url

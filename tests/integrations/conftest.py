@@ -1,14 +1,18 @@
 import importlib
+import itertools
 import json
 import shutil
 import subprocess
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
+from tests.integrations.bank import CONTRACTS, Bank
 from tests.support import ROOT, Project, contract, load_package
 from toolgen.settings import INTEGRATION_NAMES
+from toolgen.stores import SqliteStore
 
 SETTINGS = f"[tool.toolgen]\nintegrations = {json.dumps(INTEGRATION_NAMES)}\n"
 
@@ -82,3 +86,43 @@ def node_folder(tmp_path_factory):
     options = ["--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund"]
     subprocess.run(["npm", "install", *options, *packages], check=True, timeout=600)
     return folder
+
+
+@pytest.fixture(scope="session")
+def bank_folder(tmp_path_factory):
+    """Other processes can serve `served:toolbox` here, with $BANK as their folder."""
+    project = Project(tmp_path_factory.mktemp("bank"))
+    (project.root / "pyproject.toml").write_text(SETTINGS)
+    project.build(*CONTRACTS)
+    shutil.copy(ROOT / "tests" / "integrations" / "served.py", project.root)
+    return project.root
+
+
+@pytest.fixture(scope="session")
+def bank_packages(bank_folder):
+    """Two copies that share nothing, as two processes would have."""
+    return [load_package(bank_folder / "generated") for _ in range(2)]
+
+
+@pytest.fixture
+def bank():
+    return Bank()
+
+
+@pytest.fixture
+def new_box(bank_packages, bank):
+    return partial(bank_packages[0].Toolbox, bank)
+
+
+@pytest.fixture
+def new_worker(bank_packages, bank, tmp_path):
+    """Makes toolboxes that share a store, in one copy of the package after the other."""
+    packages = itertools.cycle(bank_packages)
+    return lambda **options: next(packages).Toolbox(
+        bank, store=SqliteStore(tmp_path / "store.db"), **options
+    )
+
+
+@pytest.fixture(params=["new_box", "new_worker"])
+def per_request(request):
+    return request.getfixturevalue(request.param)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import re
 import socket
 import subprocess
@@ -18,10 +19,13 @@ SERVE = ("-m", "toolgen", "serve")
 EMITTED = ("-m", "generated.integrations.serve")
 #: The client's mode for each revision.
 REVISIONS = {"2026-07-28": "auto", "2025-11-25": "legacy"}
+YES = types.ElicitResult(action="accept", content={"approve": True})
 
 
 def over_stdio(folder, *arguments):
-    server = StdioServerParameters(command=sys.executable, args=arguments, cwd=folder)
+    server = StdioServerParameters(
+        command=sys.executable, args=arguments, cwd=folder, env={**os.environ}
+    )
     return stdio_client(server, errlog=sys.__stderr__)
 
 
@@ -41,13 +45,19 @@ def bearer(token):
 @contextlib.contextmanager
 def http_server(folder, *arguments):
     """Gives the URL of a server on a free port."""
+    with http_process(folder, *arguments) as (url, _):
+        yield url
+
+
+@contextlib.contextmanager
+def http_process(folder, *arguments):
     command = [sys.executable, *arguments, "--http", "--port", "0"]
     options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=folder, **options) as process:
         try:
             first_line = process.stderr.readline()
             assert first_line.startswith("Serving"), first_line
-            yield re.search(r"http://\S+", first_line)[0]
+            yield re.search(r"http://\S+", first_line)[0], process
         finally:
             process.kill()
 
@@ -70,7 +80,7 @@ def in_thread(asgi_app):
 def client_for(script, server, revision, **options):
     async def ask_the_user(context, question):
         script.question = question.message
-        return types.ElicitResult(action="accept" if script.decide() else "decline")
+        return YES if script.decide() else types.ElicitResult(action="decline")
 
     options = {"elicitation_callback": ask_the_user} | options
     return Client(server, mode=REVISIONS[revision], **options)
@@ -98,3 +108,19 @@ def play(script, server, revision="2026-07-28", **options):
             return listing.tools
 
     return asyncio.run(session())
+
+
+async def send(server, tool, arguments, asked=None):
+    """One request of 2026-07-28. With the result that `asked`, it says yes to that."""
+
+    async def never_called(context, question):
+        raise AssertionError
+
+    async with Client(server, elicitation_callback=never_called) as client:
+        return await client.session.call_tool(
+            tool,
+            arguments,
+            request_state=asked and asked.request_state,
+            input_responses=asked and {"approval": YES},
+            allow_input_required=True,
+        )

@@ -8,11 +8,11 @@ import pytest
 from mcp import Client, types
 
 from tests.integrations.scenario import OPEN, Case, Script, refund, refunded
-from tests.integrations.servers import REVISIONS, play
+from tests.integrations.servers import REVISIONS, YES, play
 from tests.support import contract
 from toolgen.integrations.mcp import create_server
 
-ACCEPTED = {"approval": types.ElicitResult(action="accept")}
+ACCEPTED = {"approval": YES}
 URL_ONLY = types.ElicitationCapability(url=types.UrlElicitationCapability())
 
 

@@ -115,10 +115,11 @@ def desk_agent(box, script):
 
 
 def test_openai_agents_says_when_a_stored_run_has_lost_its_conversation(new_desk):
-    agent = desk_agent(new_desk(), paid_refund())
+    script = paid_refund()
 
     async def pause_and_resume():
-        paused = await Runner.run(agent, "Help.")
+        paused = await Runner.run(desk_agent(new_desk(), script), "Help.")
+        agent = desk_agent(new_desk(), script)
         state = await RunState.from_string(agent, paused.to_state().to_string())
         state.approve(*state.get_interruptions())
         await Runner.run(agent, state)

@@ -73,7 +73,8 @@ def test_without_a_thread_the_run_is_the_conversation_and_nobody_is_asked(new_de
     [
         ([refund(1, None), refund(20, None)], [None, "not_run"], 1),
         ([refunded(0), refund(1, None)], [None, None], 1),
-        ([refund(1, None), OPEN], ["not_run", None], 0),
+        ([refund(1, None), OPEN], [None, None], 1),
+        ([OPEN, refund(1, None)], [None, "not_run"], 0),
         ([Case("send_mail", {}), refund(1, None)], [None, "not_run"], 0),
     ],
 )
@@ -113,8 +114,11 @@ def test_calls_that_share_an_id_cannot_share_an_approval(new_desk):
 
     replies = opening_then_all_at_once(script, id="same")
     graph = graph_of(tools_of(new_desk()), replies, script.hear, InMemorySaver())
-    *_, first, second, _ = graph.invoke(START, new_thread())["messages"]
-    assert "not_run" in first.content
+    thread = new_thread()
+    (question,) = graph.invoke(START, thread)["__interrupt__"]
+    *_, first, second, _ = graph.invoke(Command(resume=True), thread)["messages"]
+    assert question.value["arguments"]["amount_cents"] == 1
+    assert first.content == '{"refunded_cents":1}'
     assert "not_run" in second.content
 
 

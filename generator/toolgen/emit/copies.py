@@ -12,8 +12,8 @@ _FOR_EVERY_INTEGRATION = ("__init__", "_calls", "_conversations")
 _INTEGRATIONS = {
     "mcp": ("mcp", "serve", "_mcp_calls", "_stdio"),
     "pydantic-ai": ("pydantic_ai",),
-    "openai-agents": ("openai_agents",),
-    "langchain": ("langchain",),
+    "openai-agents": ("openai_agents", "_agent_runs"),
+    "langchain": ("langchain", "_graph_replies", "_graph_turns"),
     "fastmcp": ("fastmcp", "_mcp_calls"),
 }
 _STORES = {"memory": (), "sqlite": ("_sql", "sqlite"), "postgres": ("_sql", "postgres")}

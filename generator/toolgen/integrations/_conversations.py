@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.keys import digest
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.validation.values import to_json
@@ -15,17 +16,21 @@ _RECEIPT = "toolgen"
 
 
 class Conversations:
-    """The one that was unused for longest is forgotten first."""
+    """In the toolbox's store. Without one, in memory, which forgets the longest unused."""
 
-    def __init__(self, box: BaseToolbox) -> None:
-        self.box = box
+    def __init__(self, box: BaseToolbox, kind: str) -> None:
+        """`kind` keeps these apart from the others in the store."""
+        self.box, self._kind = box, kind
         self._lock = threading.Lock()  # `lru_cache` alone may make two for one key
         self._kept = lru_cache(_MAX_CONVERSATIONS)(lambda key: box.conversation())
 
     def __getitem__(self, key: Hashable) -> Conversation:
-        """A key of None names nobody, and gets a new conversation each time."""
+        """A key is text, or a tuple of keys. None names nobody, and gets a new conversation."""
         if key is None:
             return self.box.conversation()
+        if self.box.store is not None:
+            # A digest, since logs show the id and the key may be a bearer token.
+            return self.box.conversation(id=f"{self._kind}-{digest(key)[:32]}")
         with self._lock:
             return self._kept(key)
 
@@ -49,7 +54,4 @@ def recall(chat: Conversation, tool: str, stored: Iterable[object]) -> None:
         return
     for item in stored:
         if isinstance(item, Mapping) and (call := item.get(_RECEIPT)):
-            binding = chat.toolbox.binding(call["tool"])
-            if binding and binding.remembered is not None:
-                family = binding.contract.name
-                chat.memory.remember(family, binding.remembered, call["result"])
+            chat.recall(call["tool"], call["result"])

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Hashable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcp import types
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
@@ -13,8 +13,9 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.requests import Request
 from typing_extensions import TypeIs  # comes with the SDK
 
-from ..runtime.calls.call import CheckedCall
+from ..runtime.calls.call import Call, CheckedCall
 from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.endings import STORE_UNAVAILABLE
 from ..runtime.calls.keys import new_key
 from ..runtime.calls.outcome import Outcome, ToolCall
 from ..runtime.calls.pending import Pending
@@ -22,83 +23,121 @@ from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.providers.mcp import call_result
 from ..runtime.providers.provider import Answer
 from ..runtime.providers.reply import Request as ToolRequest
+from ._conversations import Conversations
 
 _APPROVAL = "approval"
-#: A form without fields, which the user accepts or declines.
-_YES_OR_NO = {"type": "object", "properties": {}}
+_YES = "approve"
+#: It has a required field, since some hosts accept an empty form without asking anyone.
+_FORM = {
+    "type": "object",
+    "properties": {_YES: {"type": "boolean", "title": "Yes, run this call"}},
+    "required": [_YES],
+}
+
+
+class Caller(NamedTuple):
+    """Who sent a request, and the way back to them."""
+
+    user: Hashable
+    session: ServerSession
+    request_id: types.RequestId | None
 
 
 class Answerer:
     def __init__(self, box: BaseToolbox, *, host_approves: bool) -> None:
         self._box, self._host_approves = box, host_approves
-        # Not the call's own conversation, which may last for only one request.
-        self._open = box.conversation().memory
+        self._questions = Conversations(box, "mcp-questions")
 
     async def answer(
         self,
         chat: Conversation,
         params: types.CallToolRequestParams,
-        session: ServerSession | None,
-        request_id: types.RequestId | None,
+        caller: Caller | None,
     ) -> dict[str, Any] | types.InputRequiredResult:
         """The call's result, or in 2026-07-28 a question for the client to come back with."""
-        # A request's id is no call id: every client counts from one.
-        checked = await chat.aprepare(
-            chat.new_call(params.name, params.arguments, None, "mcp")
-        )
-        if _has_ended(checked):
-            outcome = checked
-        elif self._host_approves:
-            outcome = await chat.aexecute(checked, approved=True)
-        elif not (chat.must_ask(checked) and session and _can_ask(session)):
-            outcome = await chat.aexecute(checked)
-        elif session.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-            ask = partial(_ask_now, session, request_id)
-            outcome = await chat.using(approve=ask).aexecute(checked)
-        elif answered := self._answered(checked, params):
-            outcome = await chat.aexecute(*answered)
-        else:
-            return self._question(checked)
+        answered = await self._take_answer(chat, params, caller)
+        outcome = answered or await self._start(chat, _call(chat, params), caller)
+        if isinstance(outcome, types.InputRequiredResult):
+            return outcome
         sent = ToolRequest(None, outcome.tool, outcome.arguments)
         structured = partial(self._box.structured, outcome)
         return call_result(Answer(sent, outcome.text, outcome.is_error, structured))
 
-    def _question(self, checked: CheckedCall) -> types.InputRequiredResult:
-        checked = checked.with_key(new_key())
-        self._open.hold(_subject(checked))
+    async def _start(
+        self, chat: Conversation, call: Call, caller: Caller | None
+    ) -> Outcome | types.InputRequiredResult:
+        checked = await chat.aprepare(call)
+        if _has_ended(checked):
+            return checked
+        if self._host_approves:
+            return await chat.aexecute(checked, approved=True)
+        if not (chat.must_ask(checked) and caller and _can_ask(caller.session)):
+            return await chat.aexecute(checked)
+        if caller.session.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            return await chat.using(approve=partial(_ask_now, caller)).aexecute(checked)
+        question = _question(chat, call, new_key())
+        if not await self._asked_of(chat, caller).open_question(question):
+            return chat.fail(call, STORE_UNAVAILABLE)
         form = types.ElicitRequestFormParams(
-            message=_message(checked.call.tool, checked.arguments),
-            requested_schema=_YES_OR_NO,
+            message=_message(call.tool, checked.arguments), requested_schema=_FORM
         )
         return types.InputRequiredResult(
             input_requests={_APPROVAL: types.ElicitRequest(params=form)},
-            request_state=checked.call.key,
+            request_state=question.token,
         )
 
-    def _answered(
-        self, checked: CheckedCall, params: types.CallToolRequestParams
-    ) -> tuple[CheckedCall, bool] | None:
-        """An answer counts once, and only for the call that it was asked about."""
+    async def _take_answer(
+        self,
+        chat: Conversation,
+        params: types.CallToolRequestParams,
+        caller: Caller | None,
+    ) -> Outcome | None:
+        """None unless the request answers an open question about this very call."""
         response = (params.input_responses or {}).get(_APPROVAL)
-        asked = checked.with_key(params.request_state or "")
-        if isinstance(response, types.ElicitResult) and self._open.holds(
-            _subject(asked)
-        ):
-            self._open.release(asked.call.key)
-            return asked, response.action == "accept"
-        return None
+        key = params.request_state
+        if not (isinstance(response, types.ElicitResult) and key and caller):
+            return None
+        call, asked = _call(chat, params, key), self._asked_of(chat, caller)
+        question = _question(chat, call, key)
+        is_open = await asked.is_open(question)
+        if is_open is None:
+            return chat.fail(call, STORE_UNAVAILABLE)
+        if not is_open:
+            return None
+        outcome = await chat.aprepare(call)
+        if not _has_ended(outcome):
+            outcome = await chat.aexecute(outcome, _says_yes(response))
+        await asked.close_question(question)
+        return outcome
+
+    def _asked_of(self, chat: Conversation, caller: Caller) -> Conversation:
+        """Where the user's questions are. The call's conversation may last one request."""
+        if caller.user is not None:
+            return self._questions["user", caller.user]
+        return self._questions["conversation", chat.id if chat.is_named else None]
+
+
+def _call(
+    chat: Conversation, params: types.CallToolRequestParams, key: str | None = None
+) -> Call:
+    # A request's id is no call id: every client counts from one.
+    return chat.new_call(params.name, params.arguments, None, "mcp", key)
+
+
+def _question(chat: Conversation, call: Call, key: str) -> Pending:
+    """What an answer is bound to. It comes in a new request, and so with another call id."""
+    binding = chat.toolbox.binding(call.tool)
+    meaning = binding and binding.meaning
+    return Pending(tool=call.tool, arguments=call.arguments, meaning=meaning, token=key)
+
+
+def _says_yes(response: types.ElicitResult) -> bool:
+    return response.action == "accept" and (response.content or {}).get(_YES) is True
 
 
 def _has_ended(prepared: Outcome | CheckedCall) -> TypeIs[Outcome]:
     """Not `isinstance`: a package that toolgen serves has its own copy of each class."""
     return hasattr(prepared, "status")
-
-
-def _subject(checked: CheckedCall) -> Pending:
-    """What was asked about. The answer comes in a new request, and so with another id."""
-    pending = checked.as_pending()
-    del pending["call_id"]
-    return pending
 
 
 def access_token(request: Request | None) -> AccessToken | None:
@@ -113,12 +152,11 @@ def user_key(token: AccessToken | None) -> Hashable:
     return principal_components(token) if token.subject else token.token
 
 
-async def _ask_now(
-    session: ServerSession, request_id: types.RequestId | None, asked: ToolCall
-) -> bool:
+async def _ask_now(caller: Caller, asked: ToolCall) -> bool:
     message = _message(asked.tool, asked.arguments)
-    reply = await session.elicit_form(message, _YES_OR_NO, request_id)
-    return reply.action == "accept"
+    return _says_yes(
+        await caller.session.elicit_form(message, _FORM, caller.request_id)
+    )
 
 
 def _can_ask(session: ServerSession) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.toolbox import BaseToolbox
@@ -17,7 +18,7 @@ with importing_for("fastmcp"):
     from mcp.types.version import MODERN_PROTOCOL_VERSIONS
     from pydantic import Field
 
-    from ._mcp_calls import Answerer, access_token, user_key
+    from ._mcp_calls import Answerer, Caller, access_token, user_key
 
 
 class _ContractTool(Tool):
@@ -35,12 +36,14 @@ def tools(
 ) -> list[Tool]:
     """`conversation` gives the one that a request belongs to."""
     answerer = Answerer(box, host_approves=host_approves)
-    clients = Conversations(box)
+    clients = Conversations(box, "fastmcp")
+    # Random, since the servers of other users may have the same store.
+    local_client = uuid4().hex
 
     def conversation_for(tool: str, context: Context) -> Conversation:
         if conversation:
             return conversation(context)
-        client = _client(context)
+        client = _client(context, local_client)
         if client is None and box.catalog.entries[tool].after:
             raise RuntimeError(
                 f"`{tool}` uses `after`, but this HTTP request does not say which "
@@ -52,19 +55,13 @@ def tools(
     async def answer(tool: str, arguments: dict[str, Any]) -> ToolResult:
         context = get_context()
         chat = with_context(conversation_for(tool, context), context)
-        request = context.request_context
         params = types.CallToolRequestParams(
             name=tool,
             arguments=arguments,
             request_state=context.request_state,
             input_responses=context.input_responses,
         )
-        result = await answerer.answer(
-            chat,
-            params,
-            request.session if request else None,
-            request.request_id if request else None,
-        )
+        result = await answerer.answer(chat, params, _caller(context))
         if isinstance(result, types.InputRequiredResult):
             return InputRequiredToolResult(result)
         return ToolResult.from_mcp_result(types.CallToolResult.model_validate(result))
@@ -82,7 +79,15 @@ def tools(
     ]
 
 
-def _client(context: Context) -> Hashable | None:
+def _caller(context: Context) -> Caller | None:
+    request = context.request_context
+    if request is None:
+        return None
+    user = user_key(access_token(request.request))
+    return Caller(user, request.session, request.request_id)
+
+
+def _client(context: Context, local_client: str) -> Hashable | None:
     """What tells this client from the others. None if nothing does."""
     request = context.request_context
     if request is None:
@@ -90,6 +95,6 @@ def _client(context: Context) -> Hashable | None:
     http = request.request
     user = user_key(access_token(http))
     if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
-        return user if http else "the process's one client"
+        return user if http else local_client
     in_session = http is None or "mcp-session-id" in http.headers
     return (user, context.session_id) if in_session else user

@@ -1,10 +1,9 @@
 """A toolbox as LangChain tools, for LangGraph's tool node: `ToolNode(tools(box))`."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from ..runtime.calls.call import Call, CheckedCall
-from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.call import CheckedCall
+from ..runtime.calls.endings import TRUNCATED, Failure, not_run
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 from . import importing_for
@@ -12,19 +11,27 @@ from ._calls import ANY_PROVIDER, Offer, new_call, offers
 from ._conversations import Conversations, recall, receipt
 
 with importing_for("langchain"):
-    from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+    from langchain_core.messages import ToolMessage
     from langchain_core.runnables import ensure_config
     from langchain_core.tools import BaseTool, StructuredTool
     from langgraph.prebuilt import ToolRuntime
     from langgraph.types import interrupt
 
+    from ._graph_replies import find_place, messages_in
+    from ._graph_turns import Turn
+
 #: The parameter that the tool node fills. No contract is likely to have its name.
 _RUNTIME = "toolgen_runtime"
+
+_CANNOT_ASK = not_run(
+    "it needs approval, and came with other calls that have effects",
+    "Send it again, as the only call of a reply.",
+)
 
 
 def tools(box: BaseToolbox, *, provider: str = ANY_PROVIDER) -> list[BaseTool]:
     """The default schemas suit any model. Name its `provider` to send richer ones."""
-    threads = Conversations(box)
+    threads = Conversations(box, "langchain")
     return [_tool(offer, provider, threads) for offer in offers(box, provider)]
 
 
@@ -42,29 +49,17 @@ class _ContractTool(StructuredTool):
 
 
 def _tool(offer: Offer, dialect: str, threads: Conversations) -> BaseTool:
-    def begin(arguments: Any, call_id: str | None, runtime: Any) -> "_Step":
-        thread = ensure_config().get("configurable", {}).get("thread_id")
-        chat = threads[thread].using(context=runtime.context if runtime else None)
-        call = new_call(chat, offer.name, arguments, call_id, dialect)
-        return _Step(chat, call, call_id, thread, runtime)
-
     def run(arguments: Any, call_id: str | None, toolgen_runtime: ToolRuntime) -> Any:
-        step = begin(arguments, call_id, toolgen_runtime)
-        answered = step.ask(step.chat.prepare(step.call))
-        return step.reply(
-            answered if isinstance(answered, Outcome) else step.chat.execute(*answered)
-        )
+        step = _Step(threads, offer.name, dialect, arguments, call_id, toolgen_runtime)
+        with step.turn:
+            return step.reply(step.run())
 
     async def arun(
         arguments: Any, call_id: str | None, toolgen_runtime: ToolRuntime
     ) -> Any:
-        step = begin(arguments, call_id, toolgen_runtime)
-        answered = step.ask(await step.chat.aprepare(step.call))
-        return step.reply(
-            answered
-            if isinstance(answered, Outcome)
-            else await step.chat.aexecute(*answered)
-        )
+        step = _Step(threads, offer.name, dialect, arguments, call_id, toolgen_runtime)
+        with step.turn:
+            return step.reply(await step.arun())
 
     return _ContractTool(
         name=offer.name,
@@ -80,66 +75,69 @@ class _Step:
 
     def __init__(
         self,
-        chat: Conversation,
-        call: Call,
+        threads: Conversations,
+        tool: str,
+        dialect: str,
+        arguments: Any,
         call_id: str | None,
-        thread: object,
         runtime: ToolRuntime | None,
     ) -> None:
-        self.chat, self.call = chat, call
-        self._has_id = call_id is not None
-        self._box = chat.toolbox
-        history = _messages(runtime.state) if runtime else []
-        uses_after = self._box.catalog.entries[call.tool].after
-        if uses_after and thread is None and not history:
+        thread = ensure_config().get("configurable", {}).get("thread_id")
+        history = messages_in(runtime.state) if runtime else []
+        if threads.box.catalog.entries[tool].after and thread is None and not history:
             raise RuntimeError(
-                f"`{call.tool}` uses `after`, so it has to know its conversation. Run it "
+                f"`{tool}` uses `after`, so it has to know its conversation. Run it "
                 "in a tool node over the messages, or configure a `thread_id`."
             )
-        answers = (m for m in history if isinstance(m, ToolMessage))
-        recall(chat, call.tool, (answer.artifact for answer in answers))
-        self._reply = next(
-            (
-                message.tool_calls
-                for message in reversed(history)
-                if isinstance(message, AIMessage)
-                and any(other["id"] == call.call_id for other in message.tool_calls)
-            ),
-            [],
+        chat = threads[None if thread is None else str(thread)]
+        self._chat = chat = chat.using(context=runtime.context if runtime else None)
+        recall(chat, tool, (m.artifact for m in history if isinstance(m, ToolMessage)))
+        self._place = place = (
+            find_place(threads.box, runtime, history, tool, arguments)
+            if runtime
+            else None
         )
-        self._can_resume = thread is not None and bool(self._reply)
+        key = place.key if place else None
+        self._call = new_call(chat, tool, arguments, call_id, dialect, key)
+        self._has_id = call_id is not None
+        self._can_resume = thread is not None
+        self.turn = place.turn if place else Turn()
 
-    def ask(
-        self, checked: Outcome | CheckedCall
-    ) -> Outcome | tuple[CheckedCall, bool | None]:
-        """The call with the user's answer, if they were asked; or else its outcome."""
+    def run(self) -> Outcome:
+        if self._place and self._place.is_cut_off:
+            return self._chat.fail(self._call, TRUNCATED)
+        blocked = self.turn.wait()
+        checked = self._chat.prepare(self._call)
         if isinstance(checked, Outcome):
             return checked
-        if not (self.chat.must_ask(checked) and self._can_resume):
-            return checked, None
-        if not self._may_interrupt():
-            reason = "it needs approval, and came with other calls that have effects"
-            hint = "Send it again, as the only call of a reply."
-            return self.chat.withhold(checked, reason, hint)
-        question = {"tool": self.call.tool, "arguments": checked.arguments}
-        return checked, interrupt(question | {"call_id": self.call.call_id}) is True
+        verdict = blocked or self._ask(checked)
+        if isinstance(verdict, Failure):
+            return self._chat.withhold(checked, verdict)
+        return self._chat.execute(checked, verdict)
 
-    def _may_interrupt(self) -> bool:
-        """On resuming, the node runs all its calls again and deals out answers by order.
+    async def arun(self) -> Outcome:
+        if self._place and self._place.is_cut_off:
+            return self._chat.fail(self._call, TRUNCATED)
+        blocked = await self.turn.wait_async()
+        checked = await self._chat.aprepare(self._call)
+        if isinstance(checked, Outcome):
+            return checked
+        verdict = blocked or self._ask(checked)
+        if isinstance(verdict, Failure):
+            return await self._chat.awithhold(checked, verdict)
+        return await self._chat.aexecute(checked, verdict)
 
-        So only one call may ask, and the others must be harmless to repeat: reads, and
-        later destructive calls, which this holds back.
-        """
-        acting = [other for other in self._reply if self._effect(other) != "read"]
-        ids = [other["id"] for other in acting]
-        is_first = ids[:1] == [self.call.call_id] and ids.count(ids[0]) == 1
-        return is_first and all(self._effect(c) == "destructive" for c in acting)
-
-    def _effect(self, call: ToolCall) -> str | None:
-        binding = self._box.binding(call["name"])
-        return binding.contract.effect if binding else None
+    def _ask(self, checked: CheckedCall) -> Failure | bool | None:
+        """The user's answer, None if there is none, or why they cannot be asked now."""
+        if not (self._chat.must_ask(checked) and self._can_resume and self._place):
+            return None
+        if not self._place.may_interrupt():
+            return _CANNOT_ASK
+        question = {"tool": self._call.tool, "arguments": checked.arguments}
+        return interrupt(question | {"call_id": self._call.call_id}) is True
 
     def reply(self, outcome: Outcome) -> ToolMessage | str:
+        self.turn.end(outcome)
         if not self._has_id:
             return outcome.text
         return ToolMessage(
@@ -147,14 +145,5 @@ class _Step:
             name=outcome.tool,
             tool_call_id=outcome.call_id,
             status="error" if outcome.is_error else "success",
-            artifact=receipt(self.chat, outcome),
+            artifact=receipt(self._chat, outcome),
         )
-
-
-def _messages(state: Any) -> list[BaseMessage]:
-    """A graph's state is a list of messages, or has a field of any name that is one."""
-    if isinstance(state, list):
-        return [item for item in state if isinstance(item, BaseMessage)]
-    fields = state if isinstance(state, Mapping) else getattr(state, "__dict__", {})
-    lists = (field for field in fields.values() if isinstance(field, list))
-    return [message for field in lists for message in _messages(field)]

@@ -21,7 +21,7 @@ with importing_for("mcp"):
     from mcp.server.transport_security import TransportSecuritySettings
     from starlette.applications import Starlette
 
-    from ._mcp_calls import Answerer, access_token, user_key
+    from ._mcp_calls import Answerer, Caller, access_token, user_key
 
 Request: TypeAlias = ServerRequestContext[Any]
 #: Gives the conversation that a request belongs to.
@@ -56,7 +56,9 @@ def create_server(
     async def call_tool(request: Request, params: types.CallToolRequestParams) -> Any:
         supplied = conversation(request)
         chat = await supplied if isawaitable(supplied) else supplied
-        return await answerer.answer(chat, params, request.session, request.request_id)
+        user = user_key(access_token(request.request))
+        caller = Caller(user, request.session, request.request_id)
+        return await answerer.answer(chat, params, caller)
 
     return Server(
         box.catalog.package,
@@ -124,7 +126,7 @@ def _accepting(names: Sequence[str]) -> TransportSecuritySettings:
 
 
 def _by_user(box: BaseToolbox) -> Supplier:
-    users = Conversations(box)
+    users = Conversations(box, "mcp")
 
     def supply(request: Request) -> Conversation:
         token = access_token(request.request)

@@ -1,24 +1,40 @@
 """A toolbox as tools of the OpenAI Agents SDK: `Agent(name=..., tools=tools(box))`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Callable
+from contextlib import nullcontext
 from typing import Any
-from uuid import UUID, uuid4
 
 from ..runtime.calls.binding import Binding
-from ..runtime.calls.call import CheckedCall
+from ..runtime.calls.call import Call, CheckedCall
 from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.endings import AFTER_A_TIMEOUT, TRUNCATED, Failure
+from ..runtime.calls.keys import new_key
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 from . import importing_for
+from ._calls import BEHIND_AN_APPROVAL, is_unfinished, may_still_run
 from ._conversations import Conversations, with_context
 
 with importing_for("openai-agents"):
-    from agents import FunctionTool, RunContextWrapper, Tool, UserError
+    from agents import (
+        Agent,
+        FunctionTool,
+        ModelBehaviorError,
+        OpenAIChatCompletionsModel,
+        RunContextWrapper,
+        Tool,
+        ToolGuardrailFunctionOutput,
+        ToolInputGuardrail,
+        ToolInputGuardrailData,
+        UserError,
+    )
     from agents.tool_context import ToolContext
+    from openai import AsyncStream
+    from openai.types.chat import ChatCompletionChunk
+
+    from ._agent_runs import notes_of, save, saved
 
 _DIALECT = "openai-responses"
-_NOTES = "_toolgen"
 
 
 def tools(
@@ -28,12 +44,50 @@ def tools(
     conversation: Callable[[Any], Conversation] | None = None,
 ) -> list[Tool]:
     """`conversation` takes a run's context. Without it, each run is a conversation."""
-    runs = Conversations(box)
+    runs = Conversations(box, "openai-agents")
     definitions = box.definitions(_DIALECT, strict=strict)
     return [
         _Adapter(box[definition["name"]], runs, conversation).tool(definition)
         for definition in definitions
     ]
+
+
+class ChatCompletionsModel(OpenAIChatCompletionsModel):
+    """Fails on a reply that was cut off after making calls, as the SDK does on Responses.
+
+    The SDK's own class drops the finish reason, so no tool can see it.
+    """
+
+    async def _fetch_response(self, *args: Any, **options: Any) -> Any:
+        fetched = await super()._fetch_response(*args, **options)
+        if isinstance(fetched, tuple):
+            return fetched[0], _whole_stream(fetched[1])
+        for choice in (fetched.choices or [])[:1]:
+            if choice.message and choice.message.tool_calls:
+                _require_finished(choice.finish_reason)
+        return fetched
+
+
+async def _whole_stream(
+    stream: AsyncStream[ChatCompletionChunk],
+) -> AsyncIterator[ChatCompletionChunk]:
+    has_calls, reason = False, None
+    async with stream:
+        async for chunk in stream:
+            for choice in chunk.choices or ():
+                if not choice.index:
+                    has_calls |= bool(choice.delta and choice.delta.tool_calls)
+                    reason = choice.finish_reason or reason
+            yield chunk
+    if has_calls:
+        _require_finished(reason)
+
+
+def _require_finished(reason: str | None) -> None:
+    if not reason or is_unfinished(reason):
+        raise ModelBehaviorError(
+            f"The reply was cut off (finish_reason={reason!r}), so its calls did not run."
+        )
 
 
 class _Adapter:
@@ -44,6 +98,7 @@ class _Adapter:
         supply: Callable[[Any], Conversation] | None,
     ) -> None:
         self._binding, self._runs, self._supply = binding, runs, supply
+        self._writes = binding.contract.effect != "read"
 
     def tool(self, definition: dict[str, Any]) -> FunctionTool:
         asks = self._binding.needs_approval and not self._runs.box.approver
@@ -54,6 +109,9 @@ class _Adapter:
             self._invoke,
             strict_json_schema=False,
             needs_approval=self._needs_approval if asks else False,
+            tool_input_guardrails=(
+                [ToolInputGuardrail(_line_up)] if self._writes else None
+            ),
         )
         # Set afterwards: the constructor would rewrite a schema that is strict already.
         tool.strict_json_schema = definition["strict"]
@@ -61,53 +119,93 @@ class _Adapter:
 
     def _chat(self, run: RunContextWrapper[Any]) -> Conversation:
         supply = self._supply
-        chat = supply(run.context) if supply else self._runs[_notes(run).run_id]
+        chat = supply(run.context) if supply else self._runs[notes_of(run).run_id]
         return with_context(chat, run.context)
 
-    async def _prepare(
-        self, chat: Conversation, arguments: Any, call_id: str
-    ) -> Outcome | CheckedCall:
+    def _call(
+        self, chat: Conversation, arguments: Any, call_id: str, key: str | None
+    ) -> Call:
         name = self._binding.contract.callable_name
-        return await chat.aprepare(chat.new_call(name, arguments, call_id, _DIALECT))
+        return chat.new_call(name, arguments, call_id, _DIALECT, key)
 
     async def _needs_approval(
         self, run: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
-        chat = self._chat(run)
+        chat, notes = self._chat(run), notes_of(run)
         if chat.approver:
             return False
-        checked = await self._prepare(chat, arguments, call_id)
+        # The SDK sees to it that within one run, an id stands for one call.
+        key = saved(run, f"call {call_id}") or new_key()
+        save(run, f"call {call_id}", key)
+        async with notes.turn(call_id):  # its guards have to see the earlier writes
+            checked = await chat.aprepare(self._call(chat, arguments, call_id, key))
         if isinstance(checked, Outcome):
-            _notes(run).ended[call_id] = checked.text
-        return isinstance(checked, CheckedCall)
+            notes.ended[call_id] = checked.text
+            return False
+        notes.asking.append((checked.call.tool, call_id))
+        return True
 
     async def _invoke(self, run: ToolContext[Any], arguments: str) -> str:
-        forgotten = not (self._supply or hasattr(run.usage, _NOTES))
-        if text := _notes(run).ended.pop(run.tool_call_id, None):
+        turn = notes_of(run).turn(run.tool_call_id) if self._writes else nullcontext()
+        async with turn:
+            return await self._answer(run, arguments)
+
+    async def _answer(self, run: ToolContext[Any], arguments: str) -> str:
+        chat, notes, call_id = self._chat(run), notes_of(run), run.tool_call_id
+        if text := notes.ended.pop(call_id, None):
             return text
-        approved = run.is_tool_approved(run.qualified_tool_name, run.tool_call_id)
-        chat = self._chat(run)
-        outcome = await self._prepare(chat, arguments, run.tool_call_id)
+        key = saved(run, f"call {call_id}")
+        call = self._call(chat, arguments, call_id, key)
+        if _is_cut_off(run):
+            return chat.fail(call, TRUNCATED).text
+        approved = run.is_tool_approved(run.qualified_tool_name, call_id)
+        outcome = await chat.aprepare(call)
         if isinstance(outcome, CheckedCall):
-            outcome = await chat.aexecute(outcome, approved)
-        afters = {rule.code for rule in self._binding.afters}
-        # Told of this, the model would ask again, and lose each approval the same way.
-        if approved and forgotten and outcome.code in afters:
-            raise UserError(
-                "A run that is restored from JSON has lost what `after` remembers. Keep "
-                "the conversation's `state()` too, and pass `conversation=` to `tools`."
+            why = _obstacle(run, approved) if self._writes else None
+            outcome = await (
+                chat.awithhold(outcome, why)
+                if why
+                else chat.aexecute(outcome, approved)
             )
+        if self._writes and may_still_run(outcome):
+            notes.timed_out_at = run.usage.requests
+        if key and approved:
+            self._require_memory(outcome)
         return outcome.text
 
+    def _require_memory(self, outcome: Outcome) -> None:
+        """Told of this, the model would ask again, and lose each approval the same way."""
+        is_kept = self._supply or self._runs.box.store is not None
+        if not is_kept and outcome.code in {rule.code for rule in self._binding.afters}:
+            raise UserError(
+                "A run that is restored from JSON has lost what `after` remembers. Give "
+                "the toolbox a `store`, or keep the conversation's `state()` too and "
+                "pass `conversation=` to `tools`."
+            )
 
-@dataclass
-class _Notes:
-    run_id: UUID = field(default_factory=uuid4)
-    #: The answers to calls that were rejected before anyone was asked, by call id.
-    ended: dict[str, str] = field(default_factory=dict)
+
+def _line_up(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+    """Calls reach their first guardrail in order. Later ones and hooks can reorder them."""
+    notes_of(data.context).line_up(data.context.tool_call_id)
+    return ToolGuardrailFunctionOutput.allow()
 
 
-def _notes(run: RunContextWrapper[Any]) -> _Notes:
-    """A run has no id. Its `usage` is what all its calls share and a pause carries over."""
-    notes: _Notes = vars(run.usage).setdefault(_NOTES, _Notes())
-    return notes
+def _obstacle(run: ToolContext[Any], approved: bool | None) -> Failure | None:
+    """Why a write may not follow the earlier ones of its reply."""
+    notes = notes_of(run)
+    # A model that does not count its requests leaves no way to tell replies apart.
+    if notes.timed_out_at and notes.timed_out_at == run.usage.requests:
+        return AFTER_A_TIMEOUT
+    awaited = any(run.is_tool_approved(*call) is None for call in notes.asking)
+    return BEHIND_AN_APPROVAL if awaited and not approved else None
+
+
+def _is_cut_off(run: ToolContext[Any]) -> bool:
+    """By the two signs that reach a tool: the call's status, and a reply of full length."""
+    if run.tool_call and run.tool_call.status == "incomplete":
+        return True
+    if not (isinstance(run.agent, Agent) and run.usage.request_usage_entries):
+        return False
+    overrides = run.run_config.model_settings if run.run_config else None
+    limit = run.agent.model_settings.resolve(overrides).max_tokens
+    return run.usage.request_usage_entries[-1].output_tokens == limit

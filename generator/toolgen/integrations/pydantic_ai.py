@@ -1,20 +1,32 @@
 """A toolbox as a pydantic-ai toolset: `Agent(model, toolsets=[toolset(box)])`."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any
 
-from ..runtime.calls.call import CheckedCall
+from ..runtime.calls.call import Call, CheckedCall
+from ..runtime.calls.conversation import Conversation
+from ..runtime.calls.endings import AFTER_A_TIMEOUT, TRUNCATED, Failure
+from ..runtime.calls.keys import derived_key
+from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.core.jsontext import UnreadableError
 from ..runtime.validation.parsing import as_bytes, parse
 from . import importing_for
-from ._calls import ANY_PROVIDER, new_call, offers
+from ._calls import (
+    ANY_PROVIDER,
+    BEHIND_AN_APPROVAL,
+    is_unfinished,
+    may_still_run,
+    new_call,
+    offers,
+)
 from ._conversations import Conversations, recall, receipt
 
 with importing_for("pydantic-ai"):
     from pydantic_ai import RunContext
     from pydantic_ai.exceptions import ApprovalRequired, ToolFailed
-    from pydantic_ai.messages import ToolReturn, ToolReturnPart
+    from pydantic_ai.messages import ModelResponse, ToolReturn, ToolReturnPart
     from pydantic_ai.tools import ToolAnnotations, ToolDefinition
     from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 
@@ -51,11 +63,18 @@ class _Unjudged:
 class _Toolset(AbstractToolset[Any]):
     def __init__(self, box: BaseToolbox, id: str | None) -> None:
         self._box, self._id = box, id
-        self._conversations = Conversations(box)
+        self._conversations = Conversations(box, "pydantic-ai")
+        #: Why the remaining writes of a step may not run, by the step's number.
+        self._stopped: dict[int, Failure] = {}
 
     @property
     def id(self) -> str | None:
         return self._id
+
+    async def for_run(self, ctx: RunContext[Any]) -> AbstractToolset[Any]:
+        own = copy.copy(self)
+        own._stopped = {}
+        return own
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         return {
@@ -92,16 +111,57 @@ class _Toolset(AbstractToolset[Any]):
         parts = (part for message in ctx.messages for part in message.parts)
         recall(chat, name, (p.metadata for p in parts if isinstance(p, ToolReturnPart)))
         arguments = tool_args[_UNREAD] if tool_args.keys() == {_UNREAD} else tool_args
-        call = new_call(chat, name, arguments, ctx.tool_call_id, _dialect(ctx))
-        outcome = await chat.aprepare(call)
-        if isinstance(outcome, CheckedCall):
-            if chat.must_ask(outcome) and not ctx.tool_call_approved:
-                raise ApprovalRequired({"arguments": outcome.arguments})
-            outcome = await chat.aexecute(outcome, ctx.tool_call_approved)
+        replies = [m for m in ctx.messages if isinstance(m, ModelResponse)]
+        key = _key(replies, ctx.tool_call_id, name) if replies else None
+        call = new_call(chat, name, arguments, ctx.tool_call_id, _dialect(ctx), key)
+        if replies and _is_cut_off(replies[-1]):
+            outcome = chat.fail(call, TRUNCATED)
+        else:
+            outcome = await self._run(chat, call, ctx)
         if outcome.is_error:
             # Not `ModelRetry`, which by default ends the run at a second mistake.
             raise ToolFailed(outcome.text)
         return ToolReturn(outcome.text, metadata=receipt(chat, outcome))
+
+    async def _run(
+        self, chat: Conversation, call: Call, ctx: RunContext[Any]
+    ) -> Outcome:
+        checked = await chat.aprepare(call)
+        if not isinstance(checked, CheckedCall):
+            return checked
+        if checked.binding.contract.effect == "read":
+            return await chat.aexecute(checked)
+        if chat.must_ask(checked) and not ctx.tool_call_approved:
+            self._stopped.setdefault(ctx.run_step, BEHIND_AN_APPROVAL)
+            raise ApprovalRequired({"arguments": checked.arguments})
+        why = self._stopped.get(ctx.run_step)
+        if why and not (why is BEHIND_AN_APPROVAL and ctx.tool_call_approved):
+            return await chat.awithhold(checked, why)
+        outcome = await chat.aexecute(checked, ctx.tool_call_approved)
+        if may_still_run(outcome):
+            self._stopped[ctx.run_step] = AFTER_A_TIMEOUT
+        return outcome
+
+
+def _key(replies: list[ModelResponse], call_id: str | None, tool: str) -> str | None:
+    """From the last reply alone, since a history may be trimmed between deliveries.
+
+    pydantic-ai refuses a reply in which two calls have one id.
+    """
+    reply = replies[-1]
+    ids = [call.tool_call_id for call in reply.tool_calls]
+    if call_id not in ids:
+        return None  # another tool has made this call
+    made = round(reply.timestamp.timestamp() * 1_000_000) * 1000
+    # A coarse clock gives one time to several replies.
+    nth = sum(other.timestamp == reply.timestamp for other in replies)
+    return derived_key(made, "pydantic-ai", reply.run_id, nth, ids.index(call_id), tool)
+
+
+def _is_cut_off(reply: ModelResponse) -> bool:
+    # A reason that pydantic-ai does not know is only among the details.
+    reason = reply.finish_reason or (reply.provider_details or {}).get("finish_reason")
+    return is_unfinished(reason) or reply.state in ("incomplete", "interrupted")
 
 
 def _dialect(ctx: RunContext[Any]) -> str:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..validation.tool import Arguments
-from . import endings
 from .approval import decide, hold, resume, run
 from .bound_tools import Approver
 from .call import Call, CheckedCall
+from .endings import Failure
+from .memory import StoreError
 from .outcome import Flag, Outcome
 from .pending import Pending, as_pending
-from .prepare import prepare
+from .prepare import prepare, withhold
 from .running import Callee, blocking, complete, in_own_task, nonblocking
 from .scope import Scope
 
@@ -155,7 +158,7 @@ class Conversation(Scope):
         if self.successes.mark(call_id):
             self.toolbox.record_flag(Flag(self.id, call_id, tool, reason))
 
-    # The two steps by themselves, for adapters: their framework asks for the approval.
+    # For adapters: the two steps by themselves, since their framework asks for the approval.
 
     def prepare(self, call: Call) -> Outcome | CheckedCall:
         return complete(prepare(self, blocking, call))
@@ -176,6 +179,45 @@ class Conversation(Scope):
     ) -> Outcome:
         return await decide(self, in_own_task, checked, approved)
 
-    def withhold(self, checked: CheckedCall, reason: str, hint: str) -> Outcome:
-        """End the call as `not_run`."""
-        return self.fail(checked.call, endings.not_run(reason, hint), checked.repairs)
+    def withhold(self, checked: CheckedCall, why: Failure) -> Outcome:
+        """End the call unrun, for every delivery. One that has run keeps its answer."""
+        return complete(withhold(self, blocking, checked, why))
+
+    async def awithhold(self, checked: CheckedCall, why: Failure) -> Outcome:
+        return await withhold(self, nonblocking, checked, why)
+
+    def recall(self, tool: str, result: Any) -> None:
+        """Let `after` see a result from a framework's history. The store is not used."""
+        binding = self.toolbox.binding(tool)
+        if binding and binding.remembered is not None:
+            self.memory.recall(binding.contract.name, binding.remembered, result)
+
+    async def open_question(self, question: Pending) -> bool:
+        """Note that a user is being asked. False if the store is down."""
+        try:
+            await self.memory.ask(nonblocking, partial(self.memory.hold, question))
+        except StoreError:
+            return False
+        return True
+
+    async def is_open(self, question: Pending) -> bool | None:
+        """Whether it was asked here, and its call has not ended. None if the store is down."""
+
+        def look() -> bool:
+            is_held = self.memory.holds(question)
+            return is_held and self.memory.find(question.token).state != "finished"
+
+        try:
+            return await self.memory.ask(nonblocking, look)
+        except StoreError:
+            return None
+
+    async def close_question(self, question: Pending) -> None:
+        """Drop the note, unless the call has yet to end. Its claim is what spends it."""
+
+        def close() -> None:
+            if self.memory.find(question.token).state == "finished":
+                self.memory.release(question.token)
+
+        with suppress(StoreError):
+            await self.memory.ask(nonblocking, close)

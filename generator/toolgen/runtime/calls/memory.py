@@ -127,8 +127,11 @@ class Memory:
     # Results
 
     def remember(self, family: str, paths: Iterable[str], result: Any) -> None:
-        found = {path: [*map(_comparable, values_at(result, path))] for path in paths}
-        self._add(_result_note(family, found))
+        self._add(self._notes, _result_note(family, _found(paths, result)))
+
+    def recall(self, family: str, paths: Iterable[str], result: Any) -> None:
+        """Like a state, a result that was kept elsewhere is read beside the store."""
+        self._add(self._own, _result_note(family, _found(paths, result)))
 
     def satisfies(self, rule: Precondition, arguments: dict[str, Any]) -> bool:
         """Whether one earlier result holds every value that the arguments name."""
@@ -145,7 +148,7 @@ class Memory:
     # Approvals
 
     def hold(self, pending: Pending) -> None:
-        self._add(Note(_APPROVALS, pending.token, pending.seal))
+        self._add(self._notes, Note(_APPROVALS, pending.token, pending.seal))
 
     def holds(self, pending: Pending) -> bool:
         """Whether the call awaits an answer here, and is unaltered."""
@@ -177,11 +180,11 @@ class Memory:
         stores = (self._own, *self._shared)
         return [note for store in stores for note in store.notes(self.id, topic)]
 
-    def _add(self, note: Note) -> None:
-        self._notes.add(self.id, note)
-        notes = self._notes.notes(self.id, note.topic)
+    def _add(self, store: Store, note: Note) -> None:
+        store.add(self.id, note)
+        notes = store.notes(self.id, note.topic)
         if oldest := notes[: _excess(notes)]:
-            self._notes.remove(self.id, note.topic, [old.key for old in oldest])
+            store.remove(self.id, note.topic, [old.key for old in oldest])
 
 
 def _or_store_error(question: Callable[[], _T]) -> _T:
@@ -197,6 +200,10 @@ def _excess(notes: list[Note]) -> int:
     sizes = accumulate(len(note.text) for note in reversed(notes[-MAX_NOTES:]))
     fitting = sum(size <= MAX_CHARACTERS for size in sizes)
     return max(len(notes) - max(fitting, 1), 0)
+
+
+def _found(paths: Iterable[str], result: Any) -> _Result:
+    return {path: [*map(_comparable, values_at(result, path))] for path in paths}
 
 
 def _result_note(family: str, result: _Result) -> Note:

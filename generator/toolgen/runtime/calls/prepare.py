@@ -59,6 +59,16 @@ async def end_unrun(
     return outcome
 
 
+async def withhold(
+    scope: Scope, invoke: Invoke, checked: CheckedCall, why: Failure
+) -> Outcome:
+    call = checked.call
+    claimed = checked.binding.is_claimed and call.on_repeat is not None
+    return await end_unrun(
+        scope, invoke, call, why, checked.repairs, checked.seconds, claimed
+    )
+
+
 def retirement(scope: Scope, binding: Binding) -> Failure | None:
     deprecated = binding.contract.deprecated
     is_past = deprecated and deprecated.is_past(scope.toolbox.today())

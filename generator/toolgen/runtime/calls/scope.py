@@ -35,6 +35,8 @@ class Scope:
         self.approver = toolbox.approver
         self.memory = Memory(toolbox.store, id, state)
         self.id = self.memory.id
+        #: Whether the application chose the id, and so can come back to the conversation.
+        self.is_named = id is not None
         self.successes = Successes(from_the_start=id is None and state is None)
         #: Told of each outcome as it is made, even one that an exception then overtakes.
         self.on_end: Callable[[Call, Outcome], None] | None = None
