@@ -95,18 +95,19 @@ def test_the_fastmcp_page(run_page):
 
 @pytest.mark.full
 def test_the_mcp_page(app, monkeypatch):
-    *stdio_commands, http_command = map(python_arguments, blocks("mcp", "sh"))
-    for command in stdio_commands:
+    commands = [*map(python_arguments, blocks("mcp", "sh"))]
+    for command in commands[:2]:
         script = Script()
         play(script, over_stdio(app, *command))
         script.verify()
 
     (app / "web.py").write_text(*blocks("mcp", "python"))
     monkeypatch.setenv("DESK_KEY", "sesame")
-    script = Script()
-    with http_server(app, *http_command) as url:
-        play(script, over_http(url, bearer("sesame")))
-    script.verify()
+    for command in commands[2:]:
+        script = Script()
+        with http_server(app, *command) as url:
+            play(script, over_http(url, bearer("sesame")))
+        script.verify()
 
 
 @pytest.mark.full

@@ -1,8 +1,10 @@
 """The command that runs the MCP server: `toolgen serve`, or this module with `python -m`."""
 
 import ipaddress
+import re
 import socket
 from collections.abc import Container
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
@@ -15,6 +17,9 @@ try:
 except ImportError:
     require("Serving over MCP", NEEDS["mcp"])  # click comes with the SDK
     raise
+
+#: How long calls may go on once the HTTP server has been told to stop.
+_GRACE_SECONDS = 10
 
 
 class _CannotServe(click.ClickException):
@@ -32,6 +37,13 @@ class _CannotServe(click.ClickException):
     "--conversation",
     metavar="MODULE:FUNCTION",
     help="Takes a request, and returns the conversation that it belongs to.",
+)
+@click.option(
+    "--store",
+    metavar="PATH|URL",
+    envvar="TOOLGEN_STORE",
+    show_envvar=True,
+    help="An SQLite file or a PostgreSQL URL. Servers that share one act as one.",
 )
 @click.option("--http", is_flag=True, help="Serve Streamable HTTP in place of stdio.")
 @click.option(
@@ -62,7 +74,12 @@ class _CannotServe(click.ClickException):
     help="Also accept this name in the Host and Origin headers.",
 )
 def command(
-    toolbox: str, host_approves: bool, conversation: str | None, http: bool, **web: Any
+    toolbox: str,
+    host_approves: bool,
+    conversation: str | None,
+    store: str | None,
+    http: bool,
+    **web: Any,
 ) -> None:
     """Serve a toolbox over MCP."""
     if not http:
@@ -70,9 +87,9 @@ def command(
     try:
         require("Serving over MCP", NEEDS["mcp"])
         if http:
-            _serve_http(toolbox, conversation, host_approves, **web)
+            _serve_http(toolbox, store, conversation, host_approves, **web)
         else:
-            _serve_stdio(toolbox, conversation, host_approves)
+            _serve_stdio(toolbox, store, conversation, host_approves)
     except (LoadError, LibraryError) as error:
         raise _CannotServe(str(error)) from error
 
@@ -85,18 +102,21 @@ def _refuse_given(http_options: Container[str | None]) -> None:
             raise click.UsageError(f"{option.opts[0]} needs --http.")
 
 
-def _serve_stdio(toolbox: str, conversation: str | None, host_approves: bool) -> None:
+def _serve_stdio(
+    toolbox: str, store: str | None, conversation: str | None, host_approves: bool
+) -> None:
     from ._stdio import claim_stdio
     from .mcp import run_stdio
 
     claim_stdio()  # before the application is imported, which may print
-    chat = load_conversation(toolbox)
+    chat = _load(toolbox, store)
     supply = _function(conversation) or (lambda request: chat)
     run_stdio(chat.toolbox, conversation=supply, host_approves=host_approves)
 
 
 def _serve_http(
     toolbox: str,
+    store: str | None,
     conversation: str | None,
     host_approves: bool,
     *,
@@ -108,7 +128,7 @@ def _serve_http(
 ) -> None:
     from .mcp import UnsafeServerError, http_app
 
-    chat = load_conversation(toolbox)
+    chat = _load(toolbox, store)
     if chat.context is not None or chat.approver is not chat.toolbox.approver:
         raise _CannotServe(
             f"{toolbox} is one conversation, which HTTP clients must not share. "
@@ -130,7 +150,45 @@ def _serve_http(
 
     import uvicorn
 
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    config = uvicorn.Config(
+        app, log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS
+    )
+    uvicorn.Server(config).run([listener])
+
+
+def _load(toolbox: str, store: str | None) -> Any:
+    chat = load_conversation(toolbox)
+    if store is None:
+        return chat
+    if chat.toolbox.store is not None:
+        raise LoadError(
+            f"{toolbox} has a store of its own. Leave out --store and TOOLGEN_STORE."
+        )
+    chat.toolbox.store = _store(store)
+    stored = chat.toolbox.conversation(chat.context, state=chat.state())
+    stored.approver = chat.approver
+    return stored
+
+
+def _store(location: str) -> Any:
+    """No message repeats a URL, which may hold a password."""
+    is_postgres = location.startswith(("postgresql://", "postgres://"))
+    if not is_postgres and re.search(
+        r"://|\b(host|dbname|user|password)\s*=", location
+    ):
+        raise LoadError("--store takes the path of a file, or a postgresql:// URL.")
+    kind = "postgres" if is_postgres else "sqlite"
+    try:
+        # By name, since a generated package has only the stores in its settings.
+        module = import_module(f"..stores.{kind}", __package__)
+    except ModuleNotFoundError as error:
+        raise LoadError(
+            f'--store needs `stores = ["{kind}"]` under [tool.toolgen], and a new build.'
+        ) from error
+    try:
+        return (module.PostgresStore if is_postgres else module.SqliteStore)(location)
+    except (ImportError, OSError, ValueError) as error:
+        raise LoadError(str(error)) from error
 
 
 def _listener(host: str, port: int, *, beyond_loopback: bool) -> socket.socket:
