@@ -165,8 +165,11 @@ class ToolNodeGraph:
             return Run(answers, None)
         assert len(state["__interrupt__"]) == 1
         # It names the checkpoint, so a second resume starts where an overlapping one would.
-        thread = {"configurable": {"thread_id": config["configurable"]["thread_id"]}}
-        return Run(answers, graph.get_state(thread).config)
+        return Run(answers, graph.get_state(thread_of(config)).config)
+
+
+def thread_of(config):
+    return {"configurable": {"thread_id": config["configurable"]["thread_id"]}}
 
 
 class CreateAgent(ToolNodeGraph):

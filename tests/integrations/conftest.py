@@ -14,7 +14,10 @@ from tests.support import ROOT, Project, contract, load_package
 from toolgen.settings import INTEGRATION_NAMES
 from toolgen.stores import SqliteStore
 
-SETTINGS = f"[tool.toolgen]\nintegrations = {json.dumps(INTEGRATION_NAMES)}\n"
+SETTINGS = f"""[tool.toolgen]
+integrations = {json.dumps(INTEGRATION_NAMES)}
+stores = ["sqlite", "postgres"]
+"""
 
 #: Names that a framework uses for itself, and one that providers refuse.
 AWKWARD_NAMES = ["config", "callbacks", "run_manager", "runtime", "self", "user name"]

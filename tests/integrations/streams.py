@@ -31,6 +31,7 @@ class Model:
         arguments, ending = first or (None, "whole")
         calls, text = ([("book", arguments)], "") if first else ([], "Done.")
         reply = wire.reply(provider, calls, text, cut_off=ending == "length")
+        reply["usage"]["total_tokens"] = 12
         if provider == "openai-responses" and ending == "length":
             reply["incomplete_details"] = {"reason": "max_output_tokens"}
         if not (await request.json()).get("stream"):
@@ -66,7 +67,6 @@ def _responses(reply):
     item = reply["output"][-1]
     reply["output"] = [item]
     reply["usage"] |= {
-        "total_tokens": 12,
         "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
         "output_tokens_details": {"reasoning_tokens": 0},
     }

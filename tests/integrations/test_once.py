@@ -12,6 +12,7 @@ from tests.integrations.agents_at_work import (
     GRAPHS,
     TOOL_NODES,
     PydanticAi,
+    thread_of,
 )
 from tests.integrations.bank import FlakyStore, call
 from toolgen.stores import MemoryStore
@@ -136,7 +137,7 @@ def test_one_answer_approves_one_call_however_the_graph_is_woken(
 ):
     agent = framework([call("pay", 1), call("pay", 2)])
     paused = agent.start(new_box())
-    thread = {"configurable": {"thread_id": paused.stored["configurable"]["thread_id"]}}
+    thread = thread_of(paused.stored)
     agent.run(new_box(), Command(resume=True), thread)
     agent.run(new_box(), None, thread)
 

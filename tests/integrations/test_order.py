@@ -24,6 +24,7 @@ from tests.integrations.agents_at_work import (
     OpenAiAgents,
     PydanticAi,
     full,
+    thread_of,
 )
 from tests.integrations.bank import call
 from tests.integrations.runners import adapter
@@ -126,7 +127,7 @@ def test_create_agent_asks_among_other_effects(framework, new_box, bank, impatie
     agent = framework(calls, others=[send_mail])
     paused = agent.start(new_box())
     assert bank.ran == [1]
-    agent.resume(new_box(), paused.stored)
+    agent.resume(new_box(), thread_of(paused.stored))
     assert (mails, bank.ran) == ([0], [1, 2, 3])
 
 

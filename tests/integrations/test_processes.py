@@ -8,9 +8,11 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing
+from urllib.parse import urlencode
 
 import pytest
 from mcp import Client
+from psycopg.conninfo import conninfo_to_dict
 
 from tests.integrations.servers import (
     EMITTED,
@@ -23,7 +25,8 @@ from tests.integrations.servers import (
     over_stdio,
     send,
 )
-from tests.support import ROOT, run_python
+from tests.stores.conftest import POSTGRES, postgres_database
+from tests.support import ROOT, contract, run_python
 
 AUTHENTICATED = ("served:toolbox", "--auth", "served:auth")
 FIVE = {"cents": 5}
@@ -59,11 +62,20 @@ def as_user(user, url, *request):
     return send(over_http(url, bearer(user)), *request)
 
 
+@pytest.fixture(params=["sqlite", POSTGRES])
+def store(request, tmp_path):
+    if request.param == "sqlite":
+        yield str(tmp_path / "store.db")
+    else:
+        with postgres_database(tmp_path) as database:
+            yield f"postgresql://?{urlencode(conninfo_to_dict(database.address))}"
+
+
 @pytest.mark.parametrize("program", [SERVE, EMITTED])
 def test_servers_with_one_store_act_as_one(
-    bank_folder, program, tmp_path, monkeypatch, lines_of
+    bank_folder, program, store, tmp_path, monkeypatch, lines_of
 ):
-    monkeypatch.setenv("TOOLGEN_STORE", str(tmp_path / "store.db"))
+    monkeypatch.setenv("TOOLGEN_STORE", store)
     ann = "anns-secret-token"
 
     async def session(one, other):
@@ -135,6 +147,17 @@ def test_a_store_that_cannot_be_used(bank_folder, toolbox, store, message):
     assert refused.returncode == 2
     assert message in refused.stderr
     assert "hunter2" not in refused.stderr
+
+
+def test_a_package_without_the_store_names_the_setting(project):
+    (project.root / "pyproject.toml").write_text("tool.toolgen.integrations = ['mcp']")
+    project.build(contract())
+    code = "import generated\nbox = generated.Toolbox(None, only=[])"
+    (project.root / "app.py").write_text(code)
+    refused = run_python(*EMITTED, "app:box", "--store", "a.db", cwd=project.root)
+
+    assert refused.returncode == 2
+    assert 'needs `stores = ["sqlite"]`' in refused.stderr
 
 
 @pytest.mark.parametrize("revision", REVISIONS)
