@@ -10,6 +10,8 @@ from uuid import uuid4
 
 from agents import Agent, RunContextWrapper, ToolApprovalItem
 
+from ..runtime.calls.endings import Failure
+
 _NOTES = "_toolgen"
 _NOBODY: Agent[Any] = Agent(name="toolgen")
 
@@ -23,8 +25,8 @@ class Notes:
     ended: dict[str, str] = field(default_factory=dict)
     #: The tool and id of each call for which the run has to pause.
     asking: list[tuple[str, str]] = field(default_factory=list)
-    #: How many model requests had been made when a write last timed out.
-    timed_out_at: int | None = None
+    #: Why a reply's remaining writes may not run, by the count of model requests.
+    stopped: dict[int, Failure] = field(default_factory=dict)
     #: The end of each unfinished write, by call id, in the model's order.
     _writes: dict[str, asyncio.Future[None]] = field(default_factory=dict)
 

@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 
 from ..runtime.calls.call import Call
 from ..runtime.calls.conversation import Conversation
-from ..runtime.calls.endings import MAY_HAVE_HAPPENED, not_run
+from ..runtime.calls.endings import (
+    AFTER_A_REPEAT,
+    AFTER_A_TIMEOUT,
+    MAY_HAVE_HAPPENED,
+    Failure,
+    not_run,
+)
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.core.jsontext import fresh_copy
@@ -65,7 +71,8 @@ def is_unfinished(reason: object) -> bool:
     return bool(reason) and not _FINISHED.fullmatch(str(reason))
 
 
-def may_still_run(outcome: Outcome) -> bool:
-    """Whether the call timed out or is running elsewhere, so that a later one could pass it."""
-    is_running = outcome.code == "not_run" and MAY_HAVE_HAPPENED in outcome.text
-    return is_running or outcome.code == "timeout"
+def holds_back(write: Outcome) -> Failure | None:
+    """What the reply's later writes end with, if this one may still be running."""
+    if write.code == "not_run" and MAY_HAVE_HAPPENED in write.text:
+        return AFTER_A_REPEAT
+    return AFTER_A_TIMEOUT if write.code == "timeout" else None

@@ -17,7 +17,7 @@ from langgraph.types import Interrupt
 
 from ..runtime.calls.endings import AFTER_A_TIMEOUT, Failure, not_run
 from ..runtime.calls.outcome import Outcome
-from ._calls import may_still_run
+from ._calls import holds_back
 
 #: How long an earlier write has to start, once a later one is waiting for it.
 START_SECONDS = 2.0
@@ -82,7 +82,7 @@ class Turn:
             )
 
     def end(self, outcome: Outcome) -> None:
-        self._leave(AFTER_A_TIMEOUT if may_still_run(outcome) else None)
+        self._leave(holds_back(outcome))
 
     def _leave(self, aftermath: _Aftermath) -> None:
         if self._own:

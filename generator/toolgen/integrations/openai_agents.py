@@ -7,12 +7,12 @@ from typing import Any
 from ..runtime.calls.binding import Binding
 from ..runtime.calls.call import Call, CheckedCall
 from ..runtime.calls.conversation import Conversation
-from ..runtime.calls.endings import AFTER_A_TIMEOUT, TRUNCATED, Failure
+from ..runtime.calls.endings import TRUNCATED, Failure
 from ..runtime.calls.keys import new_key
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 from . import importing_for
-from ._calls import BEHIND_AN_APPROVAL, is_unfinished, may_still_run
+from ._calls import BEHIND_AN_APPROVAL, holds_back, is_unfinished
 from ._conversations import Conversations, with_context
 
 with importing_for("openai-agents"):
@@ -167,8 +167,9 @@ class _Adapter:
                 if why
                 else chat.aexecute(outcome, approved)
             )
-        if self._writes and may_still_run(outcome):
-            notes.timed_out_at = run.usage.requests
+        # A model that does not count its requests leaves no way to tell replies apart.
+        if self._writes and run.usage.requests and (why := holds_back(outcome)):
+            notes.stopped[run.usage.requests] = why
         if key and approved:
             self._require_memory(outcome)
         return outcome.text
@@ -193,9 +194,8 @@ def _line_up(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
 def _obstacle(run: ToolContext[Any], approved: bool | None) -> Failure | None:
     """Why a write may not follow the earlier ones of its reply."""
     notes = notes_of(run)
-    # A model that does not count its requests leaves no way to tell replies apart.
-    if notes.timed_out_at and notes.timed_out_at == run.usage.requests:
-        return AFTER_A_TIMEOUT
+    if why := notes.stopped.get(run.usage.requests):
+        return why
     awaited = any(run.is_tool_approved(*call) is None for call in notes.asking)
     return BEHIND_AN_APPROVAL if awaited and not approved else None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..runtime.calls.call import Call, CheckedCall
 from ..runtime.calls.conversation import Conversation
-from ..runtime.calls.endings import AFTER_A_TIMEOUT, TRUNCATED, Failure
+from ..runtime.calls.endings import TRUNCATED, Failure
 from ..runtime.calls.keys import derived_key
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
@@ -16,8 +16,8 @@ from . import importing_for
 from ._calls import (
     ANY_PROVIDER,
     BEHIND_AN_APPROVAL,
+    holds_back,
     is_unfinished,
-    may_still_run,
     new_call,
     offers,
 )
@@ -138,8 +138,8 @@ class _Toolset(AbstractToolset[Any]):
         if why and not (why is BEHIND_AN_APPROVAL and ctx.tool_call_approved):
             return await chat.awithhold(checked, why)
         outcome = await chat.aexecute(checked, ctx.tool_call_approved)
-        if may_still_run(outcome):
-            self._stopped[ctx.run_step] = AFTER_A_TIMEOUT
+        if why := holds_back(outcome):
+            self._stopped[ctx.run_step] = why
         return outcome
 
 
