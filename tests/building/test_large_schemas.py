@@ -1,5 +1,7 @@
 """Small files whose combinations or smallest values are vast. Each has to finish."""
 
+import pytest
+
 from tests.cases.test_contract_tests import failures
 from tests.support import contract
 
@@ -98,3 +100,60 @@ def test_values_too_large_to_sample(project):
         built(project, properties, **{"$defs": defs | {"L22": STRING}})({"n": 1}).code
         == "out_of_range"
     )
+
+
+def test_the_cases_of_many_required_keys_stay_within_a_bound(project):
+    keys = [f"{'long_' * 20}{n}" for n in range(400)]
+    package = project.build(contract("tool", dict.fromkeys(keys, STRING), keys))
+    assert (project.out / "tests/cases/tool.json").stat().st_size < 6_000_000
+    assert any("search for test cases" in f["message"] for f in project.findings())
+    lacking_the_last = dict.fromkeys(keys[:-1], "")
+    assert package.validate("tool", lacking_the_last).path == f"/{keys[-1]}"
+
+
+@pytest.mark.full
+def test_the_search_for_cases_in_a_wide_union_ends(project):
+    ranges = [{"minimum": 10 * n, "maximum": 10 * n + 3} for n in range(1000)]
+    validate = built(project, {"n": {"type": "integer", "anyOf": ranges}})
+    assert validate({"n": 9993}).n == 9993
+    assert any("search for test cases" in f["message"] for f in project.findings())
+
+
+def diamond(levels, doubled):
+    """Each level is `doubled(reference)`, for a reference to the next."""
+    defs = {f"L{n}": doubled({"$ref": f"#/$defs/L{n + 1}"}) for n in range(levels)}
+    defs[f"L{levels}"] = {"type": "object", "properties": {"x": {"default": 1}}}
+    made = contract("tool", {"top": {"$ref": "#/$defs/L0", "default": {}}})
+    made["input_schema"]["$defs"] = defs
+    return made
+
+
+def pair(member):
+    return {"type": "object", "properties": {"a": member, "b": member}}
+
+
+@pytest.mark.parametrize(
+    ("doubled", "limit"),
+    [
+        (lambda ref: pair(ref | {"default": {}}), "200 kB"),
+        (lambda ref: pair(ref) | {"default": {}}, "200 kB"),
+        (lambda ref: pair({"items": ref, "default": [{}]}), "200 kB"),
+        (lambda ref: pair({"anyOf": [ref, {"type": "null"}], "default": {}}), "200 kB"),
+        (lambda ref: {"anyOf": [ref, ref | {"minProperties": 0}]}, "200 more forms"),
+    ],
+)
+@pytest.mark.parametrize("levels", [13, 25])
+def test_a_diamond_that_doubles_past_a_limit_is_refused(
+    project, doubled, limit, levels
+):
+    project.add(diamond(levels, doubled))
+    for command in ("build", "lint"):
+        (error,) = project.errors(command, "specs")
+        assert error["rule"] == "too-large" and limit in error["message"]
+
+
+def test_nested_defaults_are_not_written_out_in_the_classes(project):
+    package = project.build(diamond(6, lambda ref: pair(ref | {"default": {}})))
+    assert package.validate("tool", {}).top.a.b.a.b.a.b.x == 1
+    assert package.ToolArgs() == package.validate("tool", {})
+    assert (project.out / "models/tool.py").stat().st_size < 2000

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
+from toolgen.cases.budget import Budget, BudgetSpentError
 from toolgen.cases.clashes import report_clashes
 from toolgen.cases.patterns import matching_strings
 from toolgen.cases.probes import Probe, Repeated, listed_probes, probes, type_probes
@@ -29,7 +30,16 @@ _CONTEXTS = 3
 def derive_cases(spec: Spec, report: Reporter) -> list[Case]:
     report_clashes(spec, report)
     deriver = _Deriver(spec)
-    deriver.run()
+    try:
+        deriver.run()
+    except BudgetSpentError:
+        report.add(
+            spec.at("input_schema"),
+            "untested-clause",
+            f"the schema is so large that the search for test cases ended after {len(deriver.cases)}",
+            "The validator enforces all of it. Add `examples` for the calls that matter most.",
+            "info",
+        )
     for (origin, title), path in deriver.unreached().items():
         report.add(
             origin,
@@ -57,6 +67,7 @@ class _Deriver:
         self._spec = spec
         self._root = spec.input.schema.root
         self._sampler = Sampler()
+        self._budget = Budget(self._root)
         self._explored: set[object] = set()
         self._reached: set[tuple[int, str, str | None]] = set()
         self._missed: dict[tuple[int, str, str | None], tuple[Probe, Path]] = {}
@@ -113,6 +124,11 @@ class _Deriver:
         except UnreadableError:
             return None
 
+    def _judge_derived(self, call: Any) -> Walk | None:
+        judged = self._judge(call)
+        self._budget.spend(call, judged and judged.value)
+        return judged
+
     def _try(self, probe: Probe, embed: _Embed, path: Path) -> None:
         clause = (id(probe.part), probe.title, probe.key)
         if clause in self._reached:
@@ -140,7 +156,7 @@ class _Deriver:
 
     def _expectation(self, probe: Probe, call: Any, where: str) -> Case | None:
         """What the case asserts, if the call keeps or breaks just what it should."""
-        judged = self._judge(call)
+        judged = self._judge_derived(call)
         if judged is None or judged.repairs or len(judged.problems) != bool(probe.code):
             return None
         if not probe.code:
@@ -199,7 +215,7 @@ class _Deriver:
     def _explore_branch(self, branch: SchemaView, embed: _Embed, path: Path) -> None:
         for value in self._sampler.first(branch):
             for call in embed(value):
-                judged = self._judge(call)
+                judged = self._judge_derived(call)
                 if judged and not judged.problems and not judged.repairs:
                     name = f"{pointer(path) or 'the call'} takes another form"
                     self._add(name, call, _normalized(call, judged))

@@ -18,6 +18,7 @@ from toolgen.runtime.validation.normalize import normalize, normalize_arguments
 from toolgen.runtime.validation.parsing import parse
 from toolgen.schema.defaults import check_defaults
 from toolgen.schema.flatten import Flat, flatten
+from toolgen.schema.growth import check_growth
 from toolgen.sources.documents import Origin, Reporter
 from toolgen.sources.folder import SCHEMA_KEYS
 
@@ -99,8 +100,9 @@ def load_spec(report: Reporter) -> Spec | None:
 
 def _load_schema(origin: Origin, closed: bool, report: Reporter) -> Flat | None:
     flat = flatten(origin, report, closed=closed)
-    if flat:
-        check_defaults(flat, report)
+    if not (flat and check_growth(flat, origin, report)):
+        return None
+    check_defaults(flat, report)
     return flat
 
 

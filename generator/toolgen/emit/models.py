@@ -8,7 +8,7 @@ from toolgen.emit import python
 from toolgen.emit.datamodel import ClassSchema, generate_modules
 from toolgen.emit.templates import render
 from toolgen.names import ALIASED
-from toolgen.runtime.core.jsontext import identity
+from toolgen.runtime.core.jsontext import compact, identity
 from toolgen.runtime.schema.keywords import Node
 from toolgen.runtime.validation.values import EXTRAS, fits_msgspec
 from toolgen.schema.shapes import Field, Presence, Record, Shape
@@ -218,17 +218,23 @@ class _ModuleWriter:
     def _instance(self, members: dict[str, Any], record: Record) -> str:
         if record.shared:
             self.imports.add(f".{SHARED_MODULE}", record.name)
-        others = dict(members)
+        # The class fills in its own defaults, which written out could double at each level.
         arguments = [
-            f"{field.name}={self._literal(others.pop(field.key), field.shape)}"
+            f"{field.name}={self._literal(members[field.key], field.shape)}"
             for field in record.fields
-            if field.key in members
+            if field.key in members and not _is_default(members[field.key], field)
         ]
-        if others:
+        declared = {field.key for field in record.fields}
+        if others := {k: v for k, v in members.items() if k not in declared}:
             arguments.append(
                 f"{EXTRAS}={self._literal(others, Shape(values=record.extras))}"
             )
         return f"{record.name}({', '.join(arguments)})"
+
+
+def _is_default(value: Any, field: Field) -> bool:
+    is_defaulted = field.presence is Presence.DEFAULTED
+    return is_defaulted and compact(value) == compact(field.default)
 
 
 def _fits(members: dict[str, Any], record: Record) -> bool:

@@ -26,7 +26,7 @@ class Filler:
 
     def __init__(self, copy: Callable[[Any], Any] = fresh_copy) -> None:
         self._copy = copy
-        self._added_bytes = 0
+        self.added_bytes = 0
         #: Whether it came across a choice, which a default may have turned.
         self.branched = False
         # Without these memories, nested choices would take exponential time. They
@@ -79,12 +79,12 @@ class Filler:
             # Defaults within defaults can double at each level, so here they are shared.
             inner = Filler(copy=lambda shared: shared)
             filled = inner._fill(view, written, path)
-            if inner._added_bytes > MAX_BYTES:
+            if inner.added_bytes > MAX_BYTES:
                 raise UnreadableError("too_large", "The defaults take more than 8 MiB.")
-            size = len(compact({path[-1]: written})) + inner._added_bytes
+            size = len(compact({path[-1]: written})) + inner.added_bytes
             view.memo[key] = filled, size, inner.branched
         filled, size, branched = view.memo[key]
-        self._added_bytes += size
+        self.added_bytes += size
         self.branched |= branched
         return self._copy(filled)
 

@@ -1,0 +1,63 @@
+"""Refusing a small schema that stands for a vast one.
+
+A definition that refers to the next one twice doubles it, and each level doubles again.
+"""
+
+from functools import cache
+
+from toolgen.runtime.core.jsontext import UnreadableError
+from toolgen.runtime.schema.keywords import walk
+from toolgen.runtime.schema.view import SchemaView
+from toolgen.runtime.validation.defaults import Filler
+from toolgen.schema.defaults import reachable
+from toolgen.schema.flatten import Flat
+from toolgen.sources.documents import Origin, Reporter
+
+#: How many more forms a value may take than the whole schema has branches.
+MAX_UNION_GROWTH = 200
+#: How many characters the defaults within defaults may add, over the whole schema.
+MAX_DEFAULT_GROWTH = 200_000
+
+
+def check_growth(flat: Flat, origin: Origin, report: Reporter) -> bool:
+    """Whether the schema is within the limits, and so safe to work on."""
+    if _unions_overgrow(flat):
+        message = f"unions within unions give one value over {MAX_UNION_GROWTH} more forms than are written out"
+        report.add(origin, "too-large", message, "List each form once, in one union.")
+        return False
+    if view := _overgrown_default(flat):
+        message = f"defaults within defaults expand to more than {MAX_DEFAULT_GROWTH // 1000} kB"
+        hint = "Remove the defaults of the outer objects, or nest fewer levels."
+        report.add(flat.origin_of(view, "default"), "too-large", message, hint)
+        return False
+    return True
+
+
+def _unions_overgrow(flat: Flat) -> bool:
+    @cache
+    def forms(view: SchemaView) -> int:
+        each = (
+            (sum if fork.is_union else max)(map(forms, view.options(fork)))
+            for fork in view.forks
+        )
+        return max(each, default=1)
+
+    schema = flat.schema
+    unions = [n for _, n in walk(schema.document) if "anyOf" in n or "oneOf" in n]
+    written = sum(len(n.get("anyOf", ())) + len(n.get("oneOf", ())) for n in unions)
+    return any(forms(schema.view([n])) > written + MAX_UNION_GROWTH for n in unions)
+
+
+def _overgrown_default(flat: Flat) -> SchemaView | None:
+    """The view of the default at which the limit is passed."""
+    filler = Filler(copy=lambda shared: shared)
+    holders = reachable(flat.schema.root) if flat.schema.has_defaults else ()
+    for view in dict.fromkeys(h.properties[k] for h in holders for k in h.defaults):
+        try:
+            filler.complete(view, view.first("default"))
+        except UnreadableError as error:
+            # Defaults that nest without end have a finding of their own.
+            return view if error.code == "too_large" else None
+        if filler.added_bytes > MAX_DEFAULT_GROWTH:
+            return view
+    return None
