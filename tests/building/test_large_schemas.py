@@ -139,7 +139,7 @@ def pair(member):
         (lambda ref: pair(ref) | {"default": {}}, "200 kB"),
         (lambda ref: pair({"items": ref, "default": [{}]}), "200 kB"),
         (lambda ref: pair({"anyOf": [ref, {"type": "null"}], "default": {}}), "200 kB"),
-        (lambda ref: {"anyOf": [ref, ref | {"minProperties": 0}]}, "200 more forms"),
+        (lambda ref: {"anyOf": [ref, ref | {"minProperties": 0}]}, "4 forms"),
     ],
 )
 @pytest.mark.parametrize("levels", [13, 25])

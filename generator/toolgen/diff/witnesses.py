@@ -21,6 +21,8 @@ from toolgen.runtime.schema.view import Schema, SchemaView
 _VALUES = 12
 _SURROUNDINGS = 8
 _SAMPLES = 6
+#: Each variant of an object copies all its members, so a wide one gets fewer variants.
+_COPIED_MEMBERS = 100_000
 _LENGTHS = (*range(1, 13), 20, 40, 100, 300)
 _CHARACTERS = string.printable + "é"
 _BOUNDS = {
@@ -175,7 +177,8 @@ class Witnesses:
         extras = [*({key: member} for key, member in members), dict(members[::-1])]
         return bases + [
             self._sampler.completed(view, base | extra)
-            for base, extra in product(bases[:_SURROUNDINGS], extras)
+            for base in bases[:_SURROUNDINGS]
+            for extra in extras[: _COPIED_MEMBERS // (len(base) + 1)]
         ]
 
     def _arrays(self, view: SchemaView) -> Iterator[list[Any]]:

@@ -6,15 +6,15 @@ A definition that refers to the next one twice doubles it, and each level double
 from functools import cache
 
 from toolgen.runtime.core.jsontext import UnreadableError
-from toolgen.runtime.schema.keywords import walk
+from toolgen.runtime.schema.keywords import Node, in_place, walk
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.runtime.validation.defaults import Filler
 from toolgen.schema.defaults import reachable
 from toolgen.schema.flatten import Flat
 from toolgen.sources.documents import Origin, Reporter
 
-#: How many more forms a value may take than the whole schema has branches.
-MAX_UNION_GROWTH = 200
+#: How many forms nested unions may give a value, for each branch that they have.
+MAX_FORMS_PER_BRANCH = 4
 #: How many characters the defaults within defaults may add, over the whole schema.
 MAX_DEFAULT_GROWTH = 200_000
 
@@ -22,7 +22,7 @@ MAX_DEFAULT_GROWTH = 200_000
 def check_growth(flat: Flat, origin: Origin, report: Reporter) -> bool:
     """Whether the schema is within the limits, and so safe to work on."""
     if _unions_overgrow(flat):
-        message = f"unions within unions give one value over {MAX_UNION_GROWTH} more forms than are written out"
+        message = f"nested unions multiply to more than {MAX_FORMS_PER_BRANCH} forms for each of their branches"
         report.add(origin, "too-large", message, "List each form once, in one union.")
         return False
     if view := _overgrown_default(flat):
@@ -42,10 +42,16 @@ def _unions_overgrow(flat: Flat) -> bool:
         )
         return max(each, default=1)
 
-    schema = flat.schema
-    unions = [n for _, n in walk(schema.document) if "anyOf" in n or "oneOf" in n]
-    written = sum(len(n.get("anyOf", ())) + len(n.get("oneOf", ())) for n in unions)
-    return any(forms(schema.view([n])) > written + MAX_UNION_GROWTH for n in unions)
+    def allowed(union: Node) -> int:
+        nested = in_place(union, flat.schema.defs)
+        return MAX_FORMS_PER_BRANCH * sum(map(_branch_count, nested))
+
+    unions = (node for _, node in walk(flat.schema.document) if _branch_count(node))
+    return any(forms(flat.schema.view([union])) > allowed(union) for union in unions)
+
+
+def _branch_count(node: Node) -> int:
+    return len(node.get("anyOf", ())) + len(node.get("oneOf", ()))
 
 
 def _overgrown_default(flat: Flat) -> SchemaView | None:
