@@ -142,7 +142,7 @@ def pair(member):
         (lambda ref: {"anyOf": [ref, ref | {"minProperties": 0}]}, "4 forms"),
     ],
 )
-@pytest.mark.parametrize("levels", [14, 25])
+@pytest.mark.parametrize("levels", [14, 25, 70])
 def test_a_diamond_that_doubles_past_a_limit_is_refused(
     project, doubled, limit, levels
 ):

@@ -8,7 +8,7 @@ from functools import cache
 from toolgen.runtime.core.jsontext import UnreadableError
 from toolgen.runtime.schema.keywords import Node, in_place, walk
 from toolgen.runtime.schema.view import SchemaView
-from toolgen.runtime.validation.defaults import Filler
+from toolgen.runtime.validation.defaults import Filler, VastDefaultsError
 from toolgen.schema.defaults import reachable
 from toolgen.schema.flatten import Flat
 from toolgen.sources.documents import Origin, Reporter
@@ -61,9 +61,10 @@ def _overgrown_default(flat: Flat) -> SchemaView | None:
     for view in dict.fromkeys(h.properties[k] for h in holders for k in h.defaults):
         try:
             filler.complete(view, view.first("default"))
-        except UnreadableError as error:
-            # Defaults that nest without end have a finding of their own.
-            return view if error.code == "too_large" else None
+        except VastDefaultsError:
+            return view
+        except UnreadableError:
+            continue  # defaults that nest without end have a finding of their own
         if filler.added_bytes > MAX_DEFAULT_GROWTH:
             return view
     return None

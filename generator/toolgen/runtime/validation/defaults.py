@@ -21,6 +21,11 @@ from ..schema.view import SchemaView
 from .walk import AS_SENT, Walk
 
 
+class VastDefaultsError(UnreadableError):
+    def __init__(self) -> None:
+        super().__init__("too_large", "The defaults take more than 8 MiB.")
+
+
 class Filler:
     """Never changes a value, and gives back the very same one if it lacks nothing."""
 
@@ -80,7 +85,7 @@ class Filler:
             inner = Filler(copy=lambda shared: shared)
             filled = inner._fill(view, written, path)
             if inner.added_bytes > MAX_BYTES:
-                raise UnreadableError("too_large", "The defaults take more than 8 MiB.")
+                raise VastDefaultsError
             size = len(compact({path[-1]: written})) + inner.added_bytes
             view.memo[key] = filled, size, inner.branched
         filled, size, branched = view.memo[key]
