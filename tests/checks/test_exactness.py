@@ -121,7 +121,7 @@ def test_a_bill_is_accepted_exactly_if_it_adds_up(built):
 def test_a_postcondition_is_exact(built):
     tool = built[1].CATALOG.tool("bill")
     ((_, holds),) = tool.postconditions
-    assert holds(tool.validate(TENTHS), tool.read_result({"parts": [0.1, 0.2]}))
+    assert holds(tool.validate(TENTHS), tool.results.read({"parts": [0.1, 0.2]})[0])
 
 
 def test_a_sum_of_quotients_has_a_limit(built):

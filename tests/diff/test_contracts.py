@@ -27,6 +27,7 @@ def pre(rule):
 BREAKING = [
     ({}, {"effect": "write"}, "effect-changed"),
     ({"effect": "destructive"}, {}, "effect-changed"),
+    ({}, {"idempotent": False}, "idempotence-lost"),
     ({}, pre(CHECK), "precondition-added"),
     (pre(CHECK), pre(CHECK | {"check": "args.n < 6"}), "precondition-changed"),
     (pre(CHECK), pre(AFTER), "precondition-changed"),
@@ -43,6 +44,11 @@ COMPATIBLE = [
         {"errors": [ERROR]},
         {"errors": [ERROR | {"retryable": True}]},
         "retryable-changed",
+    ),
+    (
+        {"effect": "write"},
+        {"effect": "write", "idempotent": True},
+        "idempotence-gained",
     ),
     ({}, {"timeout_seconds": 5}, "timeout-changed"),
     ({}, sunset("2030-06-15"), "deprecation-changed"),

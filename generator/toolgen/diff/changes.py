@@ -40,6 +40,7 @@ INPUT_REINTERPRETED = _breaking("input-reinterpreted")
 OUTPUT_WIDENED = _breaking("output-widened")
 DEFAULT_CHANGED = _breaking("default-changed")
 EFFECT_CHANGED = _breaking("effect-changed")
+IDEMPOTENCE_LOST = _breaking("idempotence-lost")
 PRECONDITION_ADDED = _breaking("precondition-added")
 PRECONDITION_CHANGED = _breaking("precondition-changed")
 POSTCONDITION_REMOVED = _breaking("postcondition-removed")
@@ -68,6 +69,10 @@ MOVED_BASELINE = _breaking(
 WORDING_CHANGED = _kind(
     "wording-changed",
     hint="Models may now choose or call it differently: rerun your evaluations.",
+)
+IDEMPOTENCE_GAINED = _kind(
+    "idempotence-gained",
+    hint="The call is no longer claimed, and may run twice. Check that this is harmless.",
 )
 STRICTNESS_LOST = _kind(
     "strictness-lost",

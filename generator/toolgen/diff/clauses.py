@@ -25,7 +25,14 @@ def heading_changes(old: Spec, new: Spec) -> Iterator[Change]:
         if was != now:
             message = f"`{key}` of `{tool}` was {was} and is now {now}"
             yield Change(kind, new.at(key), message)
-    for key in _reworded(old.contract, new.contract, "description", "use_when"):
+    before, after = old.contract, new.contract
+    # Another effect brings another default, and is reported already.
+    if before.is_idempotent != after.is_idempotent and before.effect == after.effect:
+        gained = after.is_idempotent
+        kind = changes.IDEMPOTENCE_GAINED if gained else changes.IDEMPOTENCE_LOST
+        message = f"`{tool}` is {'now' if gained else 'no longer'} idempotent"
+        yield Change(kind, new.at("idempotent"), message)
+    for key in _reworded(before, after, "description", "use_when"):
         message = f"`{key}` of `{tool}` changed"
         yield Change(changes.WORDING_CHANGED, new.at(key), message)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from toolgen.lint import prose
 from toolgen.lint.rules import Fault, LintedTool, tool_rule
 from toolgen.lint.vocabulary import (
+    ADDING_VERBS,
     DESTROYING_VERBS,
     EMPTY_WORDS,
     FILLER,
@@ -148,6 +149,24 @@ def effect_mismatch(tool: LintedTool) -> Iterator[Fault]:
         f"`{tool.name}` is marked `{effect}`, but its name says `{verb}`",
         f"Write `effect: {expected}`, or rename the tool.",
     )
+
+
+@tool_rule(fix="Remove `idempotent`, or require a key by which a repeat is known.")
+def doubtful_idempotent(tool: LintedTool) -> Iterator[Fault]:
+    """A tool that is marked `idempotent`, though its name says that each call adds something.
+
+    Such a call is not claimed, and the model is told to retry it after a fault. A
+    `send_…` tool then sends twice, unless an argument lets it recognize the repeat.
+    """
+    contract = tool.contract
+    adding = [verb for verb in verbs(contract.name) if verb in ADDING_VERBS]
+    required = " ".join(tool.spec.input.schema.root.required).lower()
+    has_key = any(word in required for word in ("idempoten", "dedup", "request"))
+    if contract.idempotent and adding and not has_key:
+        yield Fault(
+            tool.spec.at("idempotent"),
+            f"`{tool.name}` is marked `idempotent`, but its name says `{adding[0]}`",
+        )
 
 
 @tool_rule(fix="Delete the contract, or move `sunset` later.")

@@ -42,6 +42,8 @@ WRITING_VERBS = _set("""
     invite merge modify move pay publish refund rename replace reset restart save send set
     submit transfer update upload upsert write
 """)
+#: Each call adds something.
+ADDING_VERBS = _set("append charge create insert pay refund send submit transfer")
 DESTROYING_VERBS = _set(
     "delete destroy drop erase purge remove terminate truncate wipe"
 )

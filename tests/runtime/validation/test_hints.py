@@ -104,10 +104,10 @@ def test_other_encodings_are_notes(package):
 
 def test_base64_is_enforced_on_the_short_cut_and_in_results(package):
     tool = package.CATALOG.tool("upload")
-    assert tool.read_unrepaired('{"file": "aGk="}').file == tool.read_result("aGk=")
+    assert tool.read_unrepaired('{"file": "aGk="}').file == tool.results.read("aGk=")[0]
     assert tool.read_unrepaired('{"file": "hi there"}') is None
     with pytest.raises(ValueError, match="bad_format"):
-        tool.read_result("hi there")
+        tool.results.read("hi there")
 
 
 def test_base64_has_a_test_case_and_is_told_to_every_model(project_and_package):

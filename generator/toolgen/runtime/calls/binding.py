@@ -39,6 +39,10 @@ class Binding:
         self.notice = contract.notice
         self.errors = {error.code: error for error in contract.errors}
         self.has_conditions = bool(self.afters or self.guards)
+        #: Whether a text result goes to the model just as it is.
+        self.takes_any_text = contract.output_schema is None and not (
+            tool.postconditions or self.notice
+        )
         self.needs_approval = contract.effect == "destructive"
         #: Whether a call is claimed in the store, so that it runs at most once.
         self.is_claimed = self.needs_approval or not contract.is_idempotent

@@ -44,7 +44,9 @@ class _QuickKeys:
         self.restart()
 
     def restart(self) -> None:
-        keys: Iterator[str] = map(f"call_{os.urandom(12).hex()}_%d".__mod__, count())
+        keys: Iterator[str] = map(
+            f"call_{os.urandom(12).hex()}_".__add__, map(repr, count())
+        )
         self.next = keys.__next__
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..core.jsontext import compact
+from ..core.jsontext import MAX_BYTES, compact
 from ..core.wording import bounded
 from ..validation.results import InvalidResultError
 from ..validation.values import to_json_text
@@ -28,6 +28,14 @@ def checked_result(
     binding: Binding, args: Any, returned: object
 ) -> tuple[Any, str, tuple[str, ...]]:
     """The result as its type, its text, and the undeclared keys that were dropped."""
+    if (
+        type(returned) is str
+        and binding.takes_any_text
+        and returned.isascii()
+        and returned.strip()
+        and len(returned) < MAX_BYTES
+    ):
+        return returned, returned, ()
     is_empty = returned is None or (isinstance(returned, str) and not returned.strip())
     try:
         if is_empty and binding.contract.output_schema is None:

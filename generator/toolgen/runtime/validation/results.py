@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..core.contract import Contract
-from ..core.jsontext import MAX_BYTES, UnreadableError, data_and_text, encode
+from ..core.jsontext import UnreadableError, data_and_text, encode
 from .parsing import parse
 from .returned import result_equivalent
 from .rounding import unrounded
@@ -34,18 +34,16 @@ class ResultReader:
         self._is_free = contract.output_schema is None
         schema = contract.output_schema or {}
         self._short_cut = reader(
-            result_type, shortcut, schema, lambda _: _DOUBT, doubt_nulls=True
+            result_type,
+            shortcut,
+            schema,
+            lambda _: _DOUBT,
+            doubt_nulls=True,
+            keep_digits=True,
         )
 
     def read(self, returned: object) -> tuple[Any, tuple[Dropped, ...]]:
         """The result as its type, and what had to be dropped from it."""
-        if (
-            self._is_free
-            and type(returned) is str
-            and returned.isascii()
-            and len(returned) < MAX_BYTES
-        ):
-            return returned, ()
         try:
             text = data_and_text(returned, result_equivalent)[1]
             value = self._short_cut(text)

@@ -11,11 +11,11 @@ import msgspec
 from jiter import from_json
 from msgspec import convert
 
-from ..core.jsontext import MAX_BYTES, data_and_text
+from ..core.jsontext import MAX_BYTES
 from ..schema.keywords import walk
 from ..schema.verdicts import compile_schema
 from .parsing import check_limits
-from .rounding import unrounded
+from .rounding import might_round_to_zero, unrounded
 
 #: Digits below a microsecond, or an escape that could hide them.
 _LONG_FRACTION = re.compile(rb"\.[0-9]{7}|\\u00")
@@ -41,10 +41,12 @@ def reader(
     otherwise: Callable[[Any], Any],
     *,
     doubt_nulls: bool = False,
+    keep_digits: bool = False,
 ) -> Callable[[Any], Any]:
     """A function that reads JSON text or a dict as `cls`, and hands doubts to `otherwise`.
 
     A class reads null as absent, which is a repair. With `doubt_nulls` that is a doubt.
+    With `keep_digits`, so is any number that a float would round.
     """
     if shortcut is None:
         return otherwise
@@ -52,13 +54,16 @@ def reader(
     satisfies = compile_schema(schema) if shortcut.constrained else None
     open_ended, has_times = shortcut.open_ended, shortcut.has_times
     could_round = shortcut.has_floats or open_ended
+    # Without a constraint, only rounding to zero can change a verdict.
+    is_rounding_harmless = not (shortcut.constrained or keep_digits)
+    rounds = might_round_to_zero if is_rounding_harmless else _rounds
     # `convert` lets infinity through. msgspec's parser does not, and is as fast.
     decode = msgspec.json.Decoder(cls).decode if shortcut.has_floats else None
 
     def read(sent: Any) -> Any:
         try:
             if type(sent) is dict:
-                data, text = data_and_text(sent)
+                data, text = _copy_and_text(sent)
             else:
                 text = sent.encode() if type(sent) is str else sent
                 if len(text) > MAX_BYTES:
@@ -70,7 +75,7 @@ def reader(
                 len(text) > MAX_BYTES
                 or (doubt_nulls and text.find(b"null") >= 0)
                 or (has_times and _LONG_FRACTION.search(text))
-                or (could_round and unrounded(text) is not None)
+                or (could_round and rounds(text))
                 or (satisfies and not satisfies(data))
             ):
                 return decode(text) if decode else convert(data, cls)
@@ -79,6 +84,19 @@ def reader(
         return otherwise(sent)
 
     return read
+
+
+def _rounds(text: bytes) -> bool:
+    return unrounded(text) is not None
+
+
+def _copy_and_text(sent: dict[str, Any]) -> tuple[Any, bytes]:
+    """In native code. A value that JSON cannot hold does not come back equal."""
+    text = msgspec.json.encode(sent)
+    data = from_json(text)
+    if data != sent:
+        raise ValueError
+    return data, text
 
 
 def _has_optional_fields(schema: dict[str, Any]) -> bool:
