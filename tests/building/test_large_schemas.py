@@ -16,6 +16,7 @@ def built(project, properties, required=(), **rules):
     return lambda arguments: package.validate("tool", arguments)
 
 
+@pytest.mark.full
 def test_many_conditions(project):
     actions = [f"do{n}" for n in range(30)]
     rules = [
@@ -50,6 +51,7 @@ def test_both_outcomes_of_a_condition_are_tested(project):
     assert "untested-clause" not in [finding["rule"] for finding in project.findings()]
 
 
+@pytest.mark.full
 def test_many_independent_unions(project):
     pairs = [
         {"oneOf": [{"required": [f"a{n}"]}, {"required": [f"b{n}"]}]} for n in range(20)
@@ -64,6 +66,7 @@ def test_many_independent_unions(project):
     assert "`a3`" in problem.hint and "`a4`" not in problem.hint
 
 
+@pytest.mark.full
 def test_an_enum_with_a_title_for_each_value(project):
     validate = built(
         project,

@@ -80,6 +80,7 @@ build(pathlib.Path("specs"), Settings(), progress=pause)
 @pytest.mark.parametrize(
     "stop", [pytest.param("terminate", marks=pytest.mark.full), "kill"]
 )
+@pytest.mark.full
 def test_the_workers_end_with_the_build(project, stop):
     project.add(*(contract(f"t{number}") for number in range(4)))
     with running("-c", BUILD_UNTIL_KILLED) as (process, _):
@@ -94,6 +95,7 @@ def test_the_workers_end_with_the_build(project, stop):
             raise
 
 
+@pytest.mark.full
 def test_watch_follows_whatever_the_path_leads_to(project):
     path = project.write("tool.json", contract())
     specs, elsewhere = project.specs, project.root / "elsewhere"

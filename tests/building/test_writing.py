@@ -213,6 +213,7 @@ def test_the_files_of_an_earlier_layout_are_deleted(project):
     assert not (project.out / "_runtime/gone").exists()
 
 
+@pytest.mark.full
 def test_an_incremental_build_equals_a_cold_one(project, tmp_path_factory):
     rng = random.Random(1)
 

@@ -135,6 +135,7 @@ def test_a_check_decides_the_call(built, number):
     )
 
 
+@pytest.mark.full
 def test_compiled_checks_are_clean_code(built):
     assert_clean_code(built[0].out)
 

@@ -73,6 +73,7 @@ def test_a_package_from_another_version_has_to_be_rebuilt(
     )
 
 
+@pytest.mark.full
 def test_only_read_tools_are_called_unless_the_user_opts_in(desk):
     assert "2 passed, 5 skipped" in run_python(*TESTS, cwd=desk.root).stdout
     assert (
@@ -94,6 +95,7 @@ def test_a_fault_at_a_boundary_fails_the_tests(copy):
     assert "ZeroDivisionError" in result.stdout
 
 
+@pytest.mark.full
 def test_a_toolbox_that_cannot_load_fails_and_an_unset_one_skips(copy):
     (copy.root / "desk.py").unlink()
     assert "7 failed" in run_python(*TESTS, cwd=copy.root).stdout
@@ -104,6 +106,7 @@ def test_a_toolbox_that_cannot_load_fails_and_an_unset_one_skips(copy):
     assert "no `toolbox` setting" in result.stdout
 
 
+@pytest.mark.full
 def test_mypy_flags_the_line_that_a_renamed_field_made_stale(copy):
     edit(copy.specs / "calculate_total.yaml", "tax_percent", "vat_percent")
     copy.build()

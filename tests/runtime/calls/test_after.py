@@ -101,6 +101,7 @@ def test_threads_can_share_a_conversation(toolbox):
         ("date-time", "2030-01-01T10:00:00.000+00:00"),
     ],
 )
+@pytest.mark.full
 def test_a_value_copied_from_a_plain_string_matches_a_typed_argument(
     project, format_name, text
 ):

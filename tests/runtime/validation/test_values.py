@@ -113,6 +113,7 @@ AWKWARD_KEYS = [
 ]
 
 
+@pytest.mark.full
 def test_any_key_gets_an_attribute_of_its_own(project):
     properties = {key: {"type": "string"} for key in AWKWARD_KEYS} | {
         "days": {
