@@ -2,12 +2,14 @@
 
 import json
 import logging
+from collections import deque
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import PurePosixPath
 from types import MappingProxyType, SimpleNamespace
 
+import msgspec
 import pydantic
 import pytest
 
@@ -52,7 +54,7 @@ OUTPUTS = {
     },
     "untagged": {
         "anyOf": [
-            sealed(shape("paid", paid=INTEGER)),
+            sealed(shape("paid", paid=INTEGER, receipt=STRING)),
             sealed(shape("error", error=STRING)),
         ]
     },
@@ -133,6 +135,7 @@ def test_any_other_empty_result_is_a_fault(outcome_of, tool, returned):
         ("maybe", {"id": "a", "x": 1}, {"id": "a"}, ("/x",)),
         ("tagged", {"kind": "cash", "digits": "1"}, {"kind": "cash"}, ("/digits",)),
         ("untagged", {"paid": 1, "x": 1}, {"paid": 1}, ("/x",)),
+        ("untagged", {"paid": 1, "receipt": None}, {"paid": 1}, ()),
     ],
 )
 def test_what_has_no_place_is_dropped(outcome_of, tool, returned, kept, dropped):
@@ -149,6 +152,7 @@ def test_what_has_no_place_is_dropped(outcome_of, tool, returned, kept, dropped)
         ("refund", {"amount": None}),
         ("untagged", {"paid": 1, "error": "declined"}),
         ("untagged", {"paid": 1, "error": None}),
+        ("untagged", {"error": "declined", "receipt": None}),
     ],
 )
 def test_dropping_hides_no_misspelling_and_picks_no_branch(outcome_of, tool, returned):
@@ -192,11 +196,50 @@ def test_a_pydantic_model_is_a_result(outcome_of):
     assert outcome_of("free", Refund(amount=float("nan"))).code == "invalid_result"
 
 
+class Record(pydantic.BaseModel, extra="allow"):
+    amount: int = 1
+
+
+@pytest.mark.parametrize("value", [b"\xff", object()])
+def test_what_pydantic_cannot_write_is_dropped_or_named(outcome_of, caplog, value):
+    assert outcome_of("refund", Record(blob=value)).text == '{"amount":1}'
+    assert outcome_of("free", Record(blob=value)).code == "invalid_result"
+    assert f"the {type(value).__name__} at /blob" in caplog.text
+
+
+class Prices(pydantic.BaseModel):
+    shown: Decimal = Decimal(5)
+    wait: timedelta = timedelta(minutes=5)
+    distinct: set[Decimal] = {Decimal("10.5"), Decimal(9)}
+    latest: deque[Decimal] = deque([Decimal("1.5")])
+    tags: set[str] = {*"hgfedcba"}
+
+    @pydantic.field_serializer("shown", "wait", when_used="json")
+    def in_words(self, value):
+        return f"about {value}"
+
+
+def test_a_pydantic_model_keeps_its_numbers_and_its_serializers(outcome_of):
+    assert json.loads(outcome_of("free", Prices()).text) == {
+        "shown": "about 5",
+        "wait": "about 0:05:00",
+        "distinct": [9, 10.5],
+        "latest": [1.5],
+        "tags": [*"abcdefgh"],
+    }
+
+
+class Cash(msgspec.Struct, tag_field="kind", tag="cash"):
+    change: int
+
+
 @pytest.mark.parametrize(
     ("returned", "data"),
     [
         ({10, 9, 1.5}, [1.5, 9, 10]),
         (frozenset("cab"), ["a", "b", "c"]),
+        (deque([range(2)]), [[0, 1]]),
+        (Cash(5), {"kind": "cash", "change": 5}),
         (PurePosixPath("/srv/a b"), "/srv/a b"),
         (MappingProxyType({"row": Row(1)}), {"row": {"no": 1, "unit": None}}),
         (timedelta(), "P0D"),
@@ -219,6 +262,12 @@ def test_other_python_values_are_results(outcome_of, returned, data):
 def test_no_number_is_rounded(outcome_of, tool, digits):
     outcome = outcome_of(tool, {"amount": Decimal(digits)})
     assert outcome.text == f'{{"amount":{digits}}}'
+
+
+@pytest.mark.parametrize("digits", ["12345678901234567891.00", "1E+30"])
+def test_a_whole_decimal_is_an_integer(outcome_of, digits):
+    outcome = outcome_of("refund", {"amount": 1, "rows": [{"no": Decimal(digits)}]})
+    assert json.loads(outcome.text)["rows"] == [{"no": int(Decimal(digits))}]
 
 
 def test_structured_content_holds_a_decimal_as_a_number(chat_of):

@@ -37,26 +37,43 @@ def result_equivalent(value: Any) -> Any:
         case Model():
             return members_of(value)
         case msgspec.Struct():
-            named = zip(
-                value.__struct_encode_fields__,
-                msgspec.structs.astuple(value),
-                strict=True,
-            )
-            return {key: member for key, member in named if member is not msgspec.UNSET}
+            return _struct_members(value)
         case Mapping():
             return dict(value)
         case AbstractSet():
             # In a fixed order, so that the same result is the same text.
-            is_sortable = {*map(type, value)} <= {int, float, Decimal}
-            return sorted(value, key=None if is_sortable else str)
+            return sorted(value, key=None if _are_numbers(value) else str)
+        case [*items] if not isinstance(value, memoryview):  # never text or bytes
+            return items
         case PathLike():
             return fspath(value)
         case timedelta():
             return _duration(value)
     if hasattr(type(value), "model_dump"):
-        as_json = value.model_dump(mode="json", by_alias=True)
-        return _with_numbers(as_json, value.model_dump(by_alias=True))
+        return _dumped(value)
     return json_equivalent(value)
+
+
+def _are_numbers(values: AbstractSet[Any]) -> bool:
+    return {*map(type, values)} <= {int, float, Decimal}
+
+
+def _struct_members(struct: msgspec.Struct) -> dict[str, Any]:
+    config = struct.__struct_config__
+    tag = {config.tag_field: config.tag} if config.tag_field else {}
+    named = zip(
+        struct.__struct_encode_fields__, msgspec.structs.astuple(struct), strict=True
+    )
+    return tag | {key: member for key, member in named if member is not msgspec.UNSET}
+
+
+def _dumped(model: Any) -> Any:
+    as_python = model.model_dump(by_alias=True)
+    try:
+        return _with_numbers(model.model_dump(mode="json", by_alias=True), as_python)
+    except ValueError:
+        # The member that has no form in JSON may yet be dropped. If not, it is named.
+        return as_python
 
 
 def _duration(span: timedelta) -> str:
@@ -81,8 +98,15 @@ def _with_numbers(as_json: Any, as_python: Any) -> Any:
         case dict(), dict() if len(as_json) == len(as_python):
             members = map(_with_numbers, as_json.values(), as_python.values())
             return dict(zip(as_json, members, strict=True))
-        case list(), list() | tuple() if len(as_json) == len(as_python):
+        case list(), [*_] if len(as_json) == len(as_python):
             return [*map(_with_numbers, as_json, as_python)]
-        case (str(), Decimal() | timedelta()) | (None, float()):
+        case list(), AbstractSet():
+            return as_python if _are_numbers(as_python) else sorted(as_json, key=str)
+        case None, float():
+            return as_python
+        # Any other text for these two is from a serializer of the model's own.
+        case str(), Decimal() if as_json == str(as_python):
+            return as_python
+        case str(), timedelta() if as_json.startswith(("P", "-P")):
             return as_python
     return as_json

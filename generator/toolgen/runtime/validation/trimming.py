@@ -1,6 +1,7 @@
 """A result as JSON data, without what its schema leaves no place for."""
 
 from decimal import Decimal
+from math import isfinite
 from typing import Any, NamedTuple
 
 from ..core.jsontext import MAX_DEPTH, UnreadableError, data_and_text, identity
@@ -41,8 +42,8 @@ class Trimmer:
         """`field` is `path` with nothing in it that varies from result to result."""
         data = _outer_layer(value, path)
         if type(data) in _SCALARS:
-            is_text = type(data) is Decimal and view.types - {"null"} == {"string"}
-            return format(data, "f") if is_text else _scalar(data, path)
+            is_decimal = type(data) is Decimal and data.is_finite()
+            return _scalar(_as_wanted(view, data) if is_decimal else data, path)
         if len(path) >= MAX_DEPTH:
             raise UnwritableError(value, path, f"is over {MAX_DEPTH} levels deep")
         if type(data) is dict:
@@ -66,6 +67,8 @@ class Trimmer:
         """Drops only what every branch would, so that dropping never chooses one."""
         branches, declared = view.alternatives("object"), view.declared_keys
         absent = [key for key in declared if key not in members]
+        # No dropping can make a branch fit that lacks a required key.
+        possible = [b for b in branches if all(key in members for key in b.required)]
         kept = {}
         for key, member in members.items():
             child, step = declared.get(key), key
@@ -78,7 +81,9 @@ class Trimmer:
                     continue
                 else:
                     child = view.schema.view([])
-            elif member is None and all(_can_omit(b, key) for b in branches):
+            elif member is None and all(
+                _can_omit(b, key) for b in possible or branches
+            ):
                 self.dropped[Dropped(pointer((*field, key)), False)] = None
                 continue
             kept[key] = self.trim(child, member, (*path, key), (*field, step))
@@ -101,6 +106,16 @@ def _outer_layer(value: Any, path: Path) -> Any:
     except (TypeError, ValueError) as error:
         raise UnwritableError(value, path, "has no form in JSON") from error
     return data
+
+
+def _as_wanted(view: SchemaView, number: Decimal) -> Decimal | str | int:
+    wanted = view.types - {"null"}
+    if wanted == {"string"}:
+        return format(number, "f")
+    is_whole = number == number.to_integral_value()
+    # Past the range of a float, writing out every digit could take for ever.
+    is_integer = wanted == {"integer"} and is_whole and isfinite(number)
+    return int(number) if is_integer else number
 
 
 def _scalar(value: Any, path: Path) -> Any:
