@@ -62,6 +62,18 @@ def test_a_function_of_the_users_is_answered_by_the_application(agent, chat, ran
     assert (result.stop_reason, ran) == ("done", [START])
 
 
+@ways("bedrock", forms=("run_agent",))
+def test_a_result_is_never_blank_and_never_altered(agent, chat):
+    options = with_weather(agent.provider)
+    agent.play(calls(WEATHER), DONE)
+    paused = agent.run(chat, **options)
+    for value in (float("nan"), b"an image"):
+        with pytest.raises(TypeError, match="'call_0_0' is not JSON"):
+            agent.resume(chat, paused, results={"call_0_0": {"v": value}}, **options)
+    agent.resume(chat, paused, results={"call_0_0": " "}, **options)
+    assert "empty" in agent.model.answers[0][0].text
+
+
 @every_way
 def test_approvals_and_results_can_be_given_together(agent, chat, ran):
     options = with_weather(agent.provider)

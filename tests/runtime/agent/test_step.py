@@ -32,6 +32,14 @@ def test_a_step_pauses_and_resumes(toolbox, chat, ran, provider):
     assert len(histories.answers_to(provider, *whole)) == 4
 
 
+def test_editing_a_pending_call_for_display_changes_nothing(chat, ran):
+    reply = wire.reply("anthropic", [erase(1)])
+    step = chat.step("anthropic", reply, pause=True).run()
+    step.pending[0].arguments["n"] = 2
+    step.run({"call_0_0": True})
+    assert ran == [erase(1)]
+
+
 def test_running_a_step_again_runs_nothing_twice(chat, ran):
     step = chat.step("anthropic", wire.reply("anthropic", [START]))
     assert step.run().messages == step.run().messages

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import structs
 
-from ..core.jsontext import compact
+from ..core.jsontext import UnreadableError, encode
 from ..providers import provider_named
 from ..providers.history import acceptable, answered_ids
 from ..providers.provider import Answer, Provider
@@ -22,7 +22,7 @@ from .call import Call, CheckedCall
 from .endings import Failure
 from .keys import new_key
 from .outcome import Outcome
-from .pending import Pending
+from .pending import Pending, as_pending
 from .prepare import prepare
 from .running import Invoke, blocking, complete, nonblocking
 from .scope import Scope
@@ -31,6 +31,9 @@ from .stored import PausedStep, dump
 
 #: True approves. False refuses, and so does a text, which tells the model why.
 Decision: TypeAlias = bool | str
+
+#: Providers refuse a result that is blank.
+_BLANK_RESULT = "The result is empty."
 
 
 class ForeignCall(NamedTuple):
@@ -116,8 +119,9 @@ class Step:
 
     @property
     def pending(self) -> list[Pending]:
-        """The calls that wait for a decision."""
-        return [s.asked for s in self._open() if s.asked and s.decision is None]
+        """The calls that wait for a decision. They are copies: editing one changes no call."""
+        undecided = (slot for slot in self._open() if slot.decision is None)
+        return [as_pending(slot.asked) for slot in undecided if slot.asked]
 
     @property
     def foreign_calls(self) -> list[ForeignCall]:
@@ -316,12 +320,22 @@ class Step:
 
 def _text_or_item(slot: Slot, result: str | dict[str, Any]) -> str | dict[str, Any]:
     if slot.request.takes_text:
-        return result if isinstance(result, str) else compact(result)
+        return _text_of(slot, result)
     if isinstance(result, str):
         raise TypeError(
             f"A text cannot answer a `{slot.request.kind}`. Give the provider's own item."
         )
     return result
+
+
+def _text_of(slot: Slot, result: str | dict[str, Any]) -> str:
+    if isinstance(result, str):
+        return result if result.strip() else _BLANK_RESULT
+    try:
+        return encode(result).decode()
+    except UnreadableError as error:
+        message = f"The result for {slot.call.call_id!r} is not JSON. {error.hint}"
+        raise TypeError(message) from error
 
 
 def _check_answers(
