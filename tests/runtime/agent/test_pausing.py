@@ -93,6 +93,32 @@ def test_a_later_write_is_not_doubled_when_the_model_takes_another_road(
 
 
 @once
+def test_a_later_write_is_not_doubled_when_the_model_spells_it_otherwise(
+    agent, chat, ran
+):
+    agent.play(calls(erase(1)))
+    paused = agent.run(chat, pause=True)
+    for n, tag in [(2, 1), ("2", 1), (2, 1.0)]:
+        again = calls(("erase", {"n": n, "tags": [tag]}))
+        agent.play(None, again, DONE).checks_turns = False
+        result = paused
+        while result.pending:
+            result = agent.resume(chat, result, approving(result))
+    assert ran == [erase(1), ("erase", {"n": 2, "tags": [1]})]
+
+
+@once
+def test_a_stored_answer_needs_no_tool_and_adds_none(agent, toolbox, chat, ran):
+    agent.play(calls(erase(1)), DONE)
+    paused = agent.run(chat, pause=True)
+    first = agent.resume(chat, paused, approving(paused))
+    narrowed = toolbox(only=["echo"]).conversation(state=chat.state())
+    assert agent.resume(narrowed, paused, approving(paused)).messages == first.messages
+    assert narrowed.call(*erase(2)).code == "unknown_tool"
+    assert ran == [erase(1)]
+
+
+@once
 def test_a_write_that_was_retried_while_the_store_was_down_is_not_doubled(
     agent, tools, toolbox, ran
 ):
@@ -143,6 +169,7 @@ def test_a_delivery_does_not_overtake_one_that_is_under_way(agent, toolbox, ran)
             second = agent.resume(chat, paused, approving(paused))
             assert (codes(second), ran) == (["not_run", "not_run"], [])
             assert "may have happened" in second.outcomes[0].text
+            assert [o.started_before for o in second.outcomes] == [True, False]
             may_resend.set()
             third = agent.resume(chat, paused, approving(paused))
         finally:

@@ -132,6 +132,13 @@ def test_a_write_does_not_run_on_a_third_step_in_a_row(agent, chat, ran):
 
 
 @every_way
+def test_a_write_is_the_same_however_its_arguments_are_spelled(agent, toolbox, ran):
+    agent.play(calls(erase(1)), calls(erase("1")), calls(erase(1.0)), DONE)
+    result = agent.run(toolbox(approve=lambda call: True).conversation())
+    assert (result.stop_reason, ran) == ("repeated_call", [erase(1)] * 2)
+
+
+@every_way
 def test_a_write_may_recur_with_another_step_between(agent, chat, ran):
     agent.play(*[calls(START), calls(START), calls(echo(1))] * 2, DONE)
     assert (agent.run(chat).stop_reason, ran.count(START)) == ("done", 4)

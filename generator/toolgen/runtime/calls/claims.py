@@ -89,27 +89,40 @@ def answer_to_repeat(scope: Scope, call: Call, before: Claim) -> Outcome:
     """A repeat is no new call of the model's, so it is neither counted nor observed."""
     answer = msgspec.json.decode(before.answer, type=_Answer) if before.answer else None
     if answer and call.on_repeat == "replay":
-        binding = scope.toolbox[call.tool]
-        outcome = scope.success(call, binding, _result(binding, answer), answer.text)
-        return msgspec.structs.replace(outcome, status=answer.status, code=answer.code)
+        return _replayed(scope, call, answer)
+    if answer and answer.conversation == scope.id:
+        hint = f"Do not send it again. The answer was: {answer.text}"
+        return _not_again(scope, call, "was already answered", hint)
+    if answer or before.state == "free":
+        return scope.failure(call, endings.APPROVAL_SPENT)
     if before.state == "running":
         reason = "was started before, and is still running or was interrupted"
-        hint = MAY_HAVE_HAPPENED
-    elif answer and answer.conversation == scope.id:
-        reason = "was already answered"
-        hint = f"Do not send it again. The answer was: {answer.text}"
-    elif answer or before.state == "free":
-        return scope.failure(call, endings.APPROVAL_SPENT)
     else:
         reason = "is too old for its record to be kept"
-        hint = MAY_HAVE_HAPPENED
+    outcome = _not_again(scope, call, reason, MAY_HAVE_HAPPENED)
+    return msgspec.structs.replace(outcome, started_before=True)
+
+
+def _not_again(scope: Scope, call: Call, reason: str, hint: str) -> Outcome:
     message = f"The call {reason}, so it did not run now."
     return scope.failure(call, Failure("denied", "not_run", message, hint))
 
 
-def _result(binding: Binding, answer: _Answer) -> Any:
+def _replayed(scope: Scope, call: Call, answer: _Answer) -> Outcome:
+    """The first answer stands, even if the toolbox no longer holds the tool."""
+    return msgspec.structs.replace(
+        scope.failure(call, endings.APPROVAL_SPENT),  # for what it says of the call
+        status=answer.status,
+        code=answer.code,
+        text=answer.text,
+        value=_result(scope.toolbox.binding(call.tool), answer),
+    )
+
+
+def _result(binding: Binding | None, answer: _Answer) -> Any:
     """The generated class, or plain data if the contract has changed since."""
     data = msgspec.json.Decoder(float_hook=number_of).decode(answer.result)
-    with suppress(ValueError):
-        return binding.tool.results.read(data)[0] if answer.status == "ok" else None
+    if binding and answer.status == "ok":
+        with suppress(ValueError):
+            return binding.tool.results.read(data)[0]
     return data

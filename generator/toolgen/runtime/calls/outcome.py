@@ -43,6 +43,8 @@ class Outcome(Struct, frozen=True):
     late: bool = False
     #: The paths of the keys that the result had and the output schema does not declare.
     dropped: tuple[str, ...] = ()
+    #: It did not run now, but an earlier delivery may have run it, and has left no answer.
+    started_before: bool = False
 
     @property
     def is_error(self) -> bool:

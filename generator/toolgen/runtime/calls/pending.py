@@ -44,7 +44,7 @@ class Pending(dict[str, Any]):
     def seal(self) -> str:
         """Binds the approval to the tool, its contract and these arguments."""
         fields = [*_FIELDS, "meaning"] if "meaning" in self else _FIELDS
-        return _hash([self.get(field) for field in fields])
+        return hash_of([self.get(field) for field in fields])
 
 
 def as_pending(stored: Mapping[str, Any] | str | bytes) -> Pending:
@@ -65,7 +65,8 @@ def _canonical(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _hash(data: Any) -> str:
+def hash_of(data: Any) -> str:
+    """The same for JSON data that differs only in how it is written."""
     text = json.dumps(_canonical(data), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -76,7 +77,7 @@ def meaning_of(contract: Contract) -> str:
     for _, node in [pair for schema in schemas for pair in walk(schema)]:
         for keyword in ("description", "title", "examples", "deprecated"):
             node.pop(keyword, None)
-    return _hash(
+    return hash_of(
         [
             [contract.callable_name, contract.effect, contract.is_idempotent],
             [schemas, contract.repair, contract.close_objects],

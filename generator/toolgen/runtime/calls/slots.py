@@ -1,6 +1,5 @@
 """The place of each call in a step, and how far the call has come."""
 
-import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,15 +7,16 @@ from typing import Any
 from msgspec import structs
 
 from ..core.jsontext import UnreadableError, encode
+from ..core.rejection import Rejection
 from ..providers.provider import Provider
 from ..providers.reply import Reply, Request
 from ..validation.parsing import as_bytes, parse
+from ..validation.values import to_json
 from . import endings
 from .call import Call
 from .endings import Failure
-from .keys import digest
 from .outcome import Outcome
-from .pending import Pending
+from .pending import Pending, hash_of
 from .scope import Scope
 from .stored import StoredCall
 
@@ -30,7 +30,7 @@ class Slot:
     request: Request
     #: The call as the model sent it.
     call: Call
-    #: The same for calls that differ only in spacing or the order of their keys.
+    #: The same for calls that differ only in how their arguments are written.
     signature: str
     #: The place of an earlier call that this one repeats, id and all. They share an answer.
     twin: int | None = None
@@ -59,8 +59,7 @@ class Slot:
 
     @property
     def was_started_before(self) -> bool:
-        """By another delivery, which has left no answer so far."""
-        return self.code == "not_run" and endings.MAY_HAVE_HAPPENED in str(self.text)
+        return self.outcome is not None and self.outcome.started_before
 
     @property
     def is_unsettled(self) -> bool:
@@ -118,7 +117,7 @@ def slots_of(
         call = scope.new_call(sent.name, sent.arguments, request.id, provider.name)
         if call.tool in foreign:
             request = request._replace(is_foreign=True)
-        slot = Slot(request, call, _signature(call, request), failure=failure)
+        slot = Slot(request, call, _signature(scope, call, request), failure=failure)
         if sent.id:  # without one, two equal calls are two calls
             first = first_at.setdefault((str(sent.id), slot.signature), place)
             slot.twin = None if first == place else first
@@ -135,12 +134,15 @@ def tell_apart(slots: Iterable[Slot], used: Iterable[str]) -> None:
         taken.add(slot.call.call_id)
 
 
-def _signature(call: Call, request: Request) -> str:
+def _signature(scope: Scope, call: Call, request: Request) -> str:
+    binding = None if request.is_foreign else scope.toolbox.binding(call.tool)
+    args = binding.tool.validate(call.arguments) if binding else None
     try:
-        arguments = json.dumps(parse(as_bytes(call.arguments)), sort_keys=True)
+        is_valid = binding and not isinstance(args, Rejection)
+        arguments = to_json(args) if is_valid else parse(as_bytes(call.arguments))
     except UnreadableError as error:
         arguments = error.hint
-    return digest((call.tool, arguments, request.is_foreign))[:32]
+    return hash_of([call.tool, arguments, request.is_foreign])[:32]
 
 
 def is_storable(arguments: Any) -> bool:
