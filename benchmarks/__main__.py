@@ -11,6 +11,8 @@ from tests.corpus.data import CORPUS
 NAMES = (
     "validation",
     "calls",
+    "agent_loop",
+    "stores",
     "mcp_round_trip",
     "hostile",
     "builds",

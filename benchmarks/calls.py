@@ -16,7 +16,7 @@ from benchmarks.harness import Row, fastest
 from benchmarks.packages import built
 
 _CALLS = 1000
-_ARGUMENTS = {
+ARGUMENTS = {
     "city": "Lisbon",
     "days": 3,
     "metric": True,
@@ -24,11 +24,11 @@ _ARGUMENTS = {
     "language": "pt",
 }
 _TYPES = {str: "string", int: "integer", bool: "boolean", float: "number"}
-_SCHEMA = {
+SCHEMA = {
     "type": "object",
-    "required": [*_ARGUMENTS],
+    "required": [*ARGUMENTS],
     "properties": {
-        key: {"type": _TYPES[type(value)]} for key, value in _ARGUMENTS.items()
+        key: {"type": _TYPES[type(value)]} for key, value in ARGUMENTS.items()
     },
 }
 
@@ -40,15 +40,15 @@ async def forecast(
     return "done"
 
 
-async def _handler(args: Any, ctx: Any) -> str:
+async def handler(args: Any, ctx: Any) -> str:
     return "done"
 
 
 def measure(folder: Path) -> Iterator[Row]:
-    text = json.dumps(_ARGUMENTS)
+    text = json.dumps(ARGUMENTS)
     chat = (
-        built(folder, {"forecast": _SCHEMA})
-        .Toolbox(SimpleNamespace(forecast=_handler))
+        built(folder, {"forecast": SCHEMA})
+        .Toolbox(SimpleNamespace(forecast=handler))
         .conversation()
     )
     agents.set_tracing_disabled(True)
@@ -62,8 +62,8 @@ def measure(folder: Path) -> Iterator[Row]:
     contenders: dict[str, Callable[[], Awaitable[Any]]] = {
         "toolgen": lambda: chat.acall("forecast", text),
         "openai-agents `on_invoke_tool`": lambda: tool.on_invoke_tool(context, text),
-        "MCP SDK `call_tool`": lambda: sdk.call_tool("forecast", _ARGUMENTS),
-        "FastMCP `call_tool`": lambda: fast.call_tool("forecast", _ARGUMENTS),
+        "MCP SDK `call_tool`": lambda: sdk.call_tool("forecast", ARGUMENTS),
+        "FastMCP `call_tool`": lambda: fast.call_tool("forecast", ARGUMENTS),
     }
 
     async def repeat(call: Callable[[], Awaitable[Any]]) -> None:

@@ -111,6 +111,7 @@ def test_one_log_can_serve_two_packages(shop, log, project):
     box = package.Toolbox(Handlers(), observers=[shop.package.CallLog(log)])
     box.conversation().call("other", {"size": "large"})
     assert lines(log)[0]["code"] == "wrong_type"
+    assert '"/size"' in log.read_text()
 
 
 def test_lines_stay_short(chat, log):
