@@ -1,6 +1,8 @@
 """The ways in which a checked call gets its answer. Each of them ends in `execute`."""
 
+from collections.abc import Coroutine
 from functools import partial
+from typing import Any
 
 from msgspec import structs
 
@@ -15,19 +17,30 @@ from .keys import new_key
 from .memory import StoreError
 from .outcome import Outcome, ToolCall
 from .pending import Pending
-from .prepare import end_unrun, prepare
+from .prepare import Unfit, confirm, end_unrun, prepare, screen
 from .running import Invoke, is_interruption
 from .scope import Scope
 from .store import Claim
 
 
-async def run(scope: Scope, invoke: Invoke, call: Call) -> Outcome:
-    """Both steps, with the conversation's approver between them."""
-    checked = await prepare(scope, invoke, call)
+def run(scope: Scope, invoke: Invoke, call: Call) -> Coroutine[Any, Any, Outcome]:
+    """Both steps, with the conversation's approver between them.
+
+    Each coroutine costs time, so a call with nothing to wait for goes straight on.
+    """
+    screened = screen(scope, call)
+    if isinstance(screened, CheckedCall) and not screened.binding.may_wait:
+        return execute(scope, invoke, screened)
+    return _confirm_and_decide(scope, invoke, screened)
+
+
+async def _confirm_and_decide(
+    scope: Scope, invoke: Invoke, screened: CheckedCall | Unfit
+) -> Outcome:
+    checked = await confirm(scope, invoke, screened)
     if isinstance(checked, Outcome):
         return checked
-    step = decide if checked.needs_approval else execute
-    return await step(scope, invoke, checked)
+    return await decide(scope, invoke, checked)
 
 
 async def decide(

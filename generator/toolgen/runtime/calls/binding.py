@@ -44,6 +44,8 @@ class Binding:
             tool.postconditions or self.notice
         )
         self.needs_approval = contract.effect == "destructive"
+        #: Whether a valid call has to wait for a store, a guard or an approver.
+        self.may_wait = self.has_conditions or self.needs_approval
         #: Whether a call is claimed in the store, so that it runs at most once.
         self.is_claimed = self.needs_approval or not contract.is_idempotent
         self._translators: dict[str | None, Translator | None] = {None: None}

@@ -20,14 +20,15 @@ from .threads import Job
 
 
 async def execute(
-    scope: Scope, invoke: Invoke, checked: CheckedCall, *, approved: bool | str = False
+    scope: Scope, invoke: Invoke, checked: CheckedCall, approved: bool | str = False
 ) -> Outcome:
     """`approved` is the answer that a call which needs approval was given. A text refuses."""
     call, binding, args = checked.call, checked.binding, checked.args
     started = perf_counter() - checked.seconds
-    claimed = binding.is_claimed or checked.needs_approval
     # Without a store, claiming a call that cannot come again would protect nothing.
-    claimed = claimed and (scope.memory.has_store or call.on_repeat is not None)
+    claimed = (binding.is_claimed or checked.needs_approval) and (
+        scope.memory.has_store or call.on_repeat is not None
+    )
     if checked.needs_approval:
         failure = None if approved is True else endings.refused(approved)
         # The world may have changed while a person was deciding.

@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, repeat
+from operator import add
 from time import time_ns
 
 _DATED = re.compile(r"([0-9a-f]{16})-[0-9a-f]{24}")
@@ -44,9 +45,8 @@ class _QuickKeys:
         self.restart()
 
     def restart(self) -> None:
-        keys: Iterator[str] = map(
-            f"call_{os.urandom(12).hex()}_".__add__, map(repr, count())
-        )
+        prefix = f"call_{os.urandom(12).hex()}_"
+        keys: Iterator[str] = map(add, repeat(prefix), map(repr, count()))
         self.next = keys.__next__
 
 

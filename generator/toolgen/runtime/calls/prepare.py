@@ -3,6 +3,8 @@
 from time import monotonic, perf_counter
 from typing import Any
 
+from msgspec import Struct, structs
+
 from ..core.contract import Precondition
 from ..core.rejection import Rejection, Repair
 from ..validation.catalog import unknown_tool
@@ -18,26 +20,64 @@ from .running import DeadlineError, Invoke, is_interruption
 from .scope import Scope
 
 
+class Unfit(Struct, frozen=True):
+    """A call that was rejected, and has not been ended yet."""
+
+    call: Call
+    failure: Failure
+    repairs: tuple[Repair, ...] = ()
+    seconds: float = 0.0
+
+
 async def prepare(scope: Scope, invoke: Invoke, call: Call) -> Outcome | CheckedCall:
-    """Checks the name and the sunset, the arguments, then the preconditions."""
-    started, box = perf_counter(), scope.toolbox
-    binding = box.binding(call.tool)
+    return await confirm(scope, invoke, screen(scope, call))
+
+
+def screen(scope: Scope, call: Call) -> CheckedCall | Unfit:
+    """The checks that never wait: the name, the sunset, the schema and the `check`s."""
+    started = perf_counter()
+    binding = scope.toolbox.binding(call.tool)
     if binding is None:
-        return scope.fail(
-            call, endings.rejected(unknown_tool(call.tool, box.offered()))
-        )
-    failure = retirement(scope, binding) if binding.notice else None
-    args, repairs = (None, ()) if failure else _read_arguments(scope, call, binding)
-    if isinstance(args, Rejection):
-        failure = _rejected(call, binding, args)
-    elif binding.has_conditions and not failure:
-        failure = await unmet_condition(scope, invoke, call, binding, args)
+        offered = scope.toolbox.offered()
+        return Unfit(call, endings.rejected(unknown_tool(call.tool, offered)))
+    if binding.notice and (failure := retirement(scope, binding)):
+        return Unfit(call, failure)
+    tool = binding.tool
+    args = tool.read_unrepaired(call.arguments)
+    repairs: tuple[Repair, ...] = ()
+    if args is None or tool.checks or call.provider:
+        args, repairs = _examined(scope, call, binding, args)
+        if isinstance(args, Rejection):
+            failure = _rejected(call, binding, args)
+            return Unfit(call, failure, repairs, perf_counter() - started)
     seconds = perf_counter() - started
-    if failure:
-        # A repeat may fail a guard only because the first delivery has had its effect.
-        claimed = binding.is_claimed and call.on_repeat is not None
-        return await end_unrun(scope, invoke, call, failure, repairs, seconds, claimed)
     return CheckedCall(call, binding, args, repairs, binding.needs_approval, seconds)
+
+
+async def confirm(
+    scope: Scope, invoke: Invoke, screened: CheckedCall | Unfit
+) -> Outcome | CheckedCall:
+    """The checks that may wait for a store or a guard. It ends a call that failed any."""
+    call, seconds = screened.call, screened.seconds
+    if isinstance(screened, Unfit):
+        failure = screened.failure
+    elif not screened.binding.has_conditions:
+        return screened
+    else:
+        started = perf_counter()
+        unmet = await unmet_condition(
+            scope, invoke, call, screened.binding, screened.args
+        )
+        seconds += perf_counter() - started
+        if unmet is None:
+            return structs.replace(screened, seconds=seconds)
+        failure = unmet
+    # A repeat may fail a guard only because the first delivery has had its effect.
+    binding = scope.toolbox.binding(call.tool)
+    claimed = bool(binding and binding.is_claimed and call.on_repeat)
+    return await end_unrun(
+        scope, invoke, call, failure, screened.repairs, seconds, claimed
+    )
 
 
 async def end_unrun(
@@ -75,14 +115,13 @@ def retirement(scope: Scope, binding: Binding) -> Failure | None:
     return endings.retired(binding.contract) if is_past else None
 
 
-def _read_arguments(
-    scope: Scope, call: Call, binding: Binding
+def _examined(
+    scope: Scope, call: Call, binding: Binding, args: Any
 ) -> tuple[Any, tuple[Repair, ...]]:
-    """The normalized arguments, if they keep the schema and the `check`s; else a rejection."""
+    """The normalized arguments or a rejection. `args` is what the short cut gave."""
     tool = binding.tool
     translator = binding.translator(call.provider) if call.provider else None
     repairs: tuple[Repair, ...] = ()
-    args = tool.read_unrepaired(call.arguments)
     if args is None:
         restore = translator.to_contract if translator else None
         args, made = tool.examine(call.arguments, scope.toolbox.ignore_keys, restore)

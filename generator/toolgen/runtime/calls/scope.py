@@ -10,7 +10,7 @@ from msgspec import structs
 from ..core.rejection import MAX_PROBLEMS, Repair, error_text
 from .binding import Binding
 from .bound_tools import BoundTools
-from .call import Call, OnRepeat
+from .call import Call
 from .context import Context
 from .endings import Failure
 from .keys import QUICK_KEYS
@@ -58,10 +58,9 @@ class Scope:
         """With a `key`, the call runs at most once however often it is delivered."""
         tool = name if isinstance(name, str) else ""
         quick = QUICK_KEYS.next()
-        on_repeat: OnRepeat = "replay" if key else None
-        return Call(
-            tool, arguments, call_id or quick, provider, key or quick, on_repeat
-        )
+        if key:
+            return Call(tool, arguments, call_id or quick, provider, key, "replay")
+        return Call(tool, arguments, call_id or quick, provider, quick, None)
 
     def context_for(self, call: Call, binding: Binding) -> Context[Any]:
         """The contract's time limit starts now."""

@@ -2,10 +2,10 @@
 
 import math
 import threading
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import accumulate, repeat
+from itertools import accumulate
 
 from msgspec import Struct, structs
 
@@ -101,9 +101,15 @@ class Tally:
         self._count(durations)
 
     def _count(self, durations: list[float]) -> None:
-        self._buckets.update(map(bisect_left, repeat(_BOUNDS), durations))
+        durations.sort()  # so that each bucket is counted at once
+        start = 0
+        while start < len(durations):
+            bucket = bisect_left(_BOUNDS, durations[start])
+            end = bisect_right(durations, _BOUNDS[bucket], start)
+            self._buckets[bucket] += end - start
+            self._longest = max(self._longest, durations[end - 1])
+            start = end
         self._total += sum(durations)
-        self._longest = max(self._longest, max(durations, default=0))
 
     def flag(self) -> None:
         with self._lock:

@@ -11,15 +11,15 @@ from ..core.jsontext import TOO_MANY_DIGITS, UnreadableError, number_of
 _MAX_LENGTH = 1200
 _AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
 _MINUS = ord("-")
-_MANY_DIGITS = b"0" * 200
+_MANY = 200
 
 
 def might_round_to_zero(text: bytes) -> bool:
     """That takes an exponent below -99, or else hundreds of zeros."""
-    if _MINUS not in text and len(text) < len(_MANY_DIGITS):
+    if _MINUS not in text and len(text) < _MANY:
         return False
     outline = text.translate(_AS_ZEROS)
-    return outline.find(b"0e-000") >= 0 or outline.find(_MANY_DIGITS) >= 0
+    return outline.find(b"0e-000") >= 0 or outline.find(b"0" * _MANY) >= 0
 
 
 def unrounded(text: bytes) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from jiter import from_json
 from msgspec import convert
+from msgspec.json import encode
 
 from ..core.jsontext import MAX_BYTES
 from ..schema.keywords import walk
@@ -63,7 +64,11 @@ def reader(
     def read(sent: Any) -> Any:
         try:
             if type(sent) is dict:
-                data, text = _copy_and_text(sent)
+                text = encode(sent)
+                data = from_json(text)
+                # A value that JSON cannot hold does not come back equal.
+                if len(text) > MAX_BYTES or data != sent:
+                    raise ValueError
             else:
                 text = sent.encode() if type(sent) is str else sent
                 if len(text) > MAX_BYTES:
@@ -72,8 +77,7 @@ def reader(
             if open_ended:
                 check_limits(data, text)
             if not (
-                len(text) > MAX_BYTES
-                or (doubt_nulls and text.find(b"null") >= 0)
+                (doubt_nulls and text.find(b"null") >= 0)
                 or (has_times and _LONG_FRACTION.search(text))
                 or (could_round and rounds(text))
                 or (satisfies and not satisfies(data))
@@ -88,15 +92,6 @@ def reader(
 
 def _rounds(text: bytes) -> bool:
     return unrounded(text) is not None
-
-
-def _copy_and_text(sent: dict[str, Any]) -> tuple[Any, bytes]:
-    """In native code. A value that JSON cannot hold does not come back equal."""
-    text = msgspec.json.encode(sent)
-    data = from_json(text)
-    if data != sent:
-        raise ValueError
-    return data, text
 
 
 def _has_optional_fields(schema: dict[str, Any]) -> bool:
