@@ -146,6 +146,7 @@ def pair(member):
     ],
 )
 @pytest.mark.parametrize("levels", [14, 25, 70])
+@pytest.mark.full
 def test_a_diamond_that_doubles_past_a_limit_is_refused(
     project, doubled, limit, levels
 ):

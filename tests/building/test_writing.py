@@ -271,6 +271,7 @@ def test_an_incremental_build_equals_a_cold_one(project, tmp_path_factory):
     assert compared > 10
 
 
+@pytest.mark.full
 def test_a_build_on_several_cores_equals_one_on_a_single_core(project, monkeypatch):
     project.add(
         *(

@@ -85,6 +85,7 @@ def failures(folder):
     return failed
 
 
+@pytest.mark.full
 def test_the_tests_notice_every_weakening(project):
     project.add(contract(input_schema=STRICT_SCHEMA))
     assert "untested-clause" not in [finding["rule"] for finding in project.findings()]
@@ -152,6 +153,7 @@ def test_an_example_that_fails_a_check_fails_the_tests(project):
     assert failures(project.out) == 1
 
 
+@pytest.mark.full
 def test_the_support_desk_package_is_clean_and_passes_its_tests(desk):
     assert " passed" in assert_passes("pytest", "-q", "generated/tests", cwd=desk.root)
     assert_clean_code(desk.root / "generated")

@@ -84,6 +84,7 @@ def test_only_read_tools_are_called_unless_the_user_opts_in(desk):
     )
 
 
+@pytest.mark.full
 def test_a_fault_at_a_boundary_fails_the_tests(copy):
     edit(
         copy.root / "desk.py",

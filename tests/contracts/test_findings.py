@@ -302,6 +302,7 @@ JUNK = st.recursive(
     data=st.data(),
     name=st.sampled_from(["refund_order_v2", "schedule_report", "_types"]),
 )
+@pytest.mark.full
 def test_junk_anywhere_gives_findings_and_no_traceback(tmp_path_factory, data, name):
     project = Project(tmp_path_factory.getbasetemp() / "junk")
     for path in (ROOT / "specs").glob("*.yaml"):

@@ -286,3 +286,10 @@ def test_an_outcome_cannot_be_changed(box):
     outcome = box().conversation().call("echo")
     with pytest.raises(AttributeError):
         outcome.status = "fault"
+
+
+def test_looking_up_a_tool_that_is_left_out_does_not_let_it_in(box):
+    narrow = box(only=["echo"])
+    with pytest.raises(KeyError):
+        narrow["put"]
+    assert narrow.conversation().call("put").code == "unknown_tool"

@@ -1,10 +1,10 @@
 """A tool joined to the application's handler and guards."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..validation.catalog import Entry
+from ..validation.catalog import Catalog, Entry
 from ..validation.tool import Tool
 from .pending import meaning_of
 from .running import Callee
@@ -68,3 +68,24 @@ class Binding:
             dialects = provider_named(str(provider))
             self._translators[provider] = self.writer.translator(dialects)
         return self._translators[provider]
+
+
+class Bindings(dict[str, Binding | None]):
+    """By name. Each is made on first use, since that loads the tool's module."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        names: Collection[str],
+        handlers: object,
+        remembered: Mapping[str, Collection[str]],
+    ) -> None:
+        self._catalog, self._names = catalog, names
+        self._handlers, self._remembered = handlers, remembered
+
+    def __missing__(self, name: str) -> Binding | None:
+        if name not in self._names:
+            return None
+        entry, tool = self._catalog.entries[name], self._catalog.tool(name)
+        remembered = self._remembered.get(entry.family)
+        return self.setdefault(name, Binding(tool, entry, self._handlers, remembered))

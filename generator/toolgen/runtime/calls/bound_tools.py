@@ -13,7 +13,7 @@ from ..core.jsontext import fresh_copy
 from ..core.wording import suggestion
 from ..validation.catalog import Catalog
 from ..validation.values import to_json_text
-from .binding import Binding
+from .binding import Binding, Bindings
 from .endings import LOGGER
 from .outcome import Flag, Outcome, ToolCall
 from .running import Callee, is_async
@@ -68,13 +68,16 @@ class BoundTools:
         self.store = store
         self._handlers = handlers
         self._clock = clock
-        self._bindings: dict[str, Binding] = {}
         self._tallies = {name: Tally() for name in self.names}
         self._unknown = Tally()
         self._remembered: dict[str, dict[str, None]] = {}
         for name in self.names:
             for family, paths in entries[name].after.items():
                 self._remembered.setdefault(family, {}).update(dict.fromkeys(paths))
+        #: Gives None for a name that the toolbox does not hold.
+        self.binding = Bindings(
+            self.catalog, {*self.names}, handlers, self._remembered
+        ).__getitem__
         if faults := [*self._selection_faults(chosen), *self._method_faults()]:
             raise ToolboxError("\n  ".join(["The toolbox cannot be built:", *faults]))
 
@@ -154,17 +157,10 @@ class BoundTools:
             return (now.astimezone(UTC) if now.tzinfo else now).date()
         return now
 
-    def binding(self, name: str) -> Binding | None:
-        """None for a name that the toolbox does not hold."""
-        held = self._bindings.get(name)
-        return self[name] if held is None and name in self._tallies else held
-
     def __getitem__(self, name: str) -> Binding:
-        if name not in self._bindings:
-            entry, tool = self.catalog.entries[name], self.catalog.tool(name)
-            remembered = self._remembered.get(entry.family)
-            self._bindings[name] = Binding(tool, entry, self._handlers, remembered)
-        return self._bindings[name]
+        if binding := self.binding(name):
+            return binding
+        raise KeyError(name)
 
     def structured(self, outcome: Outcome) -> tuple[dict[str, Any], Any] | None:
         """The output schema of a call that succeeded, and its result as JSON data."""

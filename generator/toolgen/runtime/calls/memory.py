@@ -192,7 +192,7 @@ def _or_store_error(question: Callable[[], _T]) -> _T:
         return question()
     except Exception as error:
         LOGGER.exception("the store failed")
-        raise StoreError from error
+        raise StoreError(f"The store failed with {type(error).__name__}.") from error
 
 
 def _excess(notes: list[Note]) -> int:
