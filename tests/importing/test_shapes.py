@@ -62,6 +62,23 @@ SHAPES = {
             }
         ],
     },
+    "a second list for the optional ones": [
+        HEAD
+        | {
+            "parameters": [CITY | {"name": "city"}],
+            "optional_parameters": [{"name": "days", **DAYS}],
+        }
+    ],
+    "required beside the schema": [
+        HEAD
+        | {
+            "parameters": {"type": "object", "properties": SCHEMA["properties"]},
+            "required": ["city"],
+        }
+    ],
+    "schema beside the function": [
+        {"type": "function", "function": HEAD, "parameters": SCHEMA}
+    ],
     "a schema in each parameter": [
         {
             "Name": "weather",
@@ -177,6 +194,11 @@ def test_parameters_may_be_called_like_keywords(project):
         {"inputSchema": {"type": "object", "def": {"shape": {"city": {}}}}},
         {"inputSchema": {"type": "object", "fields": [{"name": "city"}]}},
         {"type": "function", "query_params": [{"name": "city"}]},
+        {"parameters": {}, "query_params": [CITY | {"name": "city"}]},
+        {"inputSchema": SCHEMA, "templateParameters": [CITY | {"name": "table"}]},
+        {"parameters": [], "requestBody": {"content": {"a/b": {"schema": SCHEMA}}}},
+        {"inputSchema": {"type": "string"}},
+        {"parameters": SCHEMA, "optional_parameters": [CITY | {"name": "land"}]},
     ],
 )
 def test_parameters_that_cannot_be_read_are_never_taken_for_none(project, rest):

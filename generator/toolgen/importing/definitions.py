@@ -63,6 +63,9 @@ def _listed(held: Any, path: Path, label: str | None = None) -> _Entries:
     elif not isinstance(held, dict):
         name = held if isinstance(held, str) else label
         yield Skipped(path, name and name[:80], "it is not a tool definition")
+    elif _is_split_function(held):
+        beside = {key: held[key] for key in held if key != "function"}
+        yield read_entry(held["function"] | beside, path, name_in(held["function"]))
     elif _is_surely_a_tool(held, label):
         yield read_entry(held, path, name_in(held) or label)
     elif _is_map_of_tools(held, path):
@@ -146,6 +149,16 @@ def _is_surely_a_tool(held: Any, label: str | None = None) -> bool:
         bool(name_in(held) and description_in(held))
         and isinstance(parameters, list)
         and any(isinstance(each, dict) and "type" in each for each in parameters)
+    )
+
+
+def _is_split_function(held: Node) -> bool:
+    """Whether the parameters stand beside `function`, and not in it."""
+    function = held.get("function")
+    return (
+        isinstance(function, dict)
+        and bool(name_in(function) and keys_among(held, PARAMETER_KEYS))
+        and not keys_among(function, PARAMETER_KEYS)
     )
 
 

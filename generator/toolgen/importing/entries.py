@@ -1,6 +1,7 @@
 """One tool definition, in any provider's or framework's spelling, as a contract."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from toolgen.importing.imported import Imported, Note, Skipped
@@ -32,6 +33,9 @@ PARAMETER_KEYS = (*TOOL_SCHEMAS, *_COMMON_KEYS, *_TWO_LISTS, "properties")
 _RESULT_KEYS = ("outputschema", "responsejsonschema", "outputjsonschema", "response")
 _DESCRIPTIONS = ("modeldescription", "description", "desc", "apidescription", "summary")
 _MAY_BE_PARAMETERS = re.compile(r"param|^arg|input|schema|field|signature")
+_MORE_PARAMETERS = re.compile(
+    r"(query|path|body|template|optional|)(param(eter)?s|arg(ument)?s)|(request)?body"
+)
 
 _NO_SCHEMA = Note(
     (),
@@ -64,6 +68,8 @@ def read_entry(entry: Node, path: Path, name: str | None) -> Imported | Skipped:
     from_google = any("declarations" in bare(step) for step in path)
     try:
         parameters = _parameters(entry, from_google) or _unstated(entry, path)
+        if parameters:
+            _check_none_is_left(entry, parameters)
     except UnreadableParametersError as error:
         reason = f"its parameters cannot be read: {error}"
         hint = "Give them as a JSON Schema under `inputSchema`, or import with --stdio."
@@ -93,7 +99,9 @@ def read_entry(entry: Node, path: Path, name: str | None) -> Imported | Skipped:
 def _parameters(entry: Node, from_google: bool) -> Parameters | None:
     """From the first key that can be read. An empty one counts only if all are empty."""
     if keys := keys_among(entry, _TWO_LISTS):
-        return read_two_lists(entry, keys)
+        # Beside a list of optional ones, plain `parameters` are the required ones.
+        required = keys_among(entry, ("requiredparameters", "parameters"))[:1]
+        return read_two_lists(entry, required + [k for k in keys if k not in required])
     if is_bare_schema(entry):
         own = ("name", "title", "description", "annotations")
         schema = {key: value for key, value in entry.items() if key not in own}
@@ -111,6 +119,31 @@ def _parameters(entry: Node, from_google: bool) -> Parameters | None:
     if errors:
         raise errors[0]
     return None
+
+
+def _check_none_is_left(entry: Node, parameters: Parameters) -> None:
+    """A source may keep parameters in several places, such as a query and a body."""
+    read = {*_names_in(parameters.schema | {"type": "object"})}
+    for key, value in entry.items():
+        if key not in parameters.place[:1] and _MORE_PARAMETERS.fullmatch(bare(key)):
+            for name in _names_in(value):
+                if name not in read:
+                    raise UnreadableParametersError(f"`{key}` also has `{name}`")
+
+
+def _names_in(held: object) -> Iterator[str]:
+    """The parameters in a list of named ones, a schema or an OpenAPI request body."""
+    match held:
+        case list():
+            named = (name_in(each) for each in held if isinstance(each, dict))
+            yield from filter(None, named)
+        case {"type": "object", "properties": dict(properties)}:
+            yield from properties
+        case {"schema": schema}:
+            yield from _names_in(schema)
+        case {"content": dict(by_media_type)}:
+            for body in by_media_type.values():
+                yield from _names_in(body)
 
 
 def _unstated(entry: Node, path: Path) -> Parameters | None:

@@ -71,15 +71,23 @@ def read_parameters(entry: Node, key: str, *, from_google: bool) -> Parameters:
         case {"_def": dict()} | {"def": {"shape": dict()}} | {"~standard": dict()}:
             raise UnreadableParametersError(f"`{key}` is the inside of a Zod object")
         case dict() if _is_schema(held):
-            return Parameters(held, place, _gather_properties(held))
+            notes = _gather_properties(held)
+            _adopt_required(held, entry.get("required"))
+            return Parameters(held, place, notes)
+        case {"type": str(kind)} if len(held) == 1 and "schema" in bare(key):
+            raise UnreadableParametersError(f"`{key}` has the type {kind}, not object")
     schema, notes = _object_of(held, key, entry.get("required"))
     return Parameters(schema, place, notes)
 
 
 def read_two_lists(entry: Node, keys: list[str]) -> Parameters:
     """For a source that keeps required and optional parameters apart."""
+    if schemas := [key for key in keys if entry[key] and _is_schema(entry[key])]:
+        raise UnreadableParametersError(f"`{schemas[0]}` is a schema beside a list")
     named = {key: _by_name(unpacked(entry[key]), key) for key in keys}
-    required = [name for key in keys if "required" in bare(key) for name in named[key]]
+    required = [
+        name for key in keys if "optional" not in bare(key) for name in named[key]
+    ]
     together = {name: held for each in named.values() for name, held in each.items()}
     schema, _ = _object_of(fresh_copy(together), keys[0], required)
     return Parameters(schema, (keys[0],))
@@ -123,6 +131,15 @@ def _gather_properties(schema: Node) -> tuple[Note, ...]:
     gathered, _ = _object_of(properties, "properties", schema.get("required"))
     schema |= {key: gathered[key] for key in gathered if key != "type"}
     return (Note(("input_schema",), "properties", message),)
+
+
+def _adopt_required(schema: Node, listed: object) -> None:
+    """A `required` that stands beside the schema, one level too high, belongs in it."""
+    properties = schema.get("properties")
+    if not (listed and isinstance(listed, list) and isinstance(properties, dict)):
+        return
+    if all(isinstance(name, str) and name in properties for name in listed):
+        schema.setdefault("required", listed)
 
 
 def _is_stray(schema: Node, key: str) -> bool:
