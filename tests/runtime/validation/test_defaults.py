@@ -8,6 +8,7 @@ import pytest
 from tests.oracles import independent_validator, intact
 from tests.support import Project, contract
 from toolgen.runtime.schema.view import Schema
+from toolgen.runtime.validation.defaults import Filler
 from toolgen.runtime.validation.normalize import normalize_arguments
 
 SEED = int(os.environ.get("TOOLGEN_SEED", "1"))
@@ -166,3 +167,20 @@ def test_deep_choices_are_filled_without_going_over_them_twice():
     for _ in range(12):
         call, filled = {"child": call}, {"child": filled, "dry_run": True, "n": 1}
     assert normalize_arguments(Schema(schema).root, call, True).value == filled
+
+
+def test_independent_conditions_are_decided_together():
+    switches = {f"on{n}": FLAG for n in range(30)}
+    conditions = [
+        {
+            "if": having(**{key: {"const": False}}),
+            "then": having(**{f"{key}_n": worth(1)}),
+        }
+        for key in switches
+    ]
+    schema = Schema(record(**switches) | {"allOf": conditions})
+    Filler().complete(schema.root, {})
+    known = len(schema._views)
+    filled = Filler().complete(schema.root, {"on0": False})
+    assert filled == dict.fromkeys(switches, True) | {"on0": False, "on0_n": 1}
+    assert len(schema._views) - known < 5  # and not some for each condition

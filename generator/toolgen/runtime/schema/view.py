@@ -190,9 +190,14 @@ class SchemaView:
 
     def given(self, value: Any) -> SchemaView:
         """This view with each open choice decided by what `value` satisfies."""
-        met = (o for fork in self.forks for o in self.options_met(fork, value))
+        return self.decided(self.forks, value)
+
+    def decided(self, forks: Sequence[Fork], value: Any) -> SchemaView:
+        """This view with each of `forks` decided by what `value` satisfies."""
+        met = (o for fork in forks for o in self.options_met(fork, value))
         chosen = [schema for option in met for schema in option]
-        return self.schema.view([*self.heads, *chosen], self.unconditional.settled)
+        settled = self.settled | {fork.id for fork in forks}
+        return self.schema.view([*self.heads, *chosen], settled)
 
     def options_met(self, fork: Fork, value: Any) -> list[Sequence[Subschema]]:
         """The options of `fork` that apply to `value`."""

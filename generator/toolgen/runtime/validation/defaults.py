@@ -1,5 +1,6 @@
 """Filling in defaults. Nothing is judged here, since a half-filled value need not be valid."""
 
+from collections import Counter
 from collections.abc import Callable
 from operator import is_
 from typing import Any
@@ -128,10 +129,9 @@ class Filler:
             return self._fill(view.unconditional, value, path)
         while waiting:
             value = self._fill(view.unconditional, value, path)
-            ready = (f for f in waiting if not _depends_on(view, f, waiting))
-            fork = next(ready, waiting[0])
-            view = view.narrowed(fork, *view.options_met(fork, value))
-            waiting = [other for other in waiting if other is not fork]
+            ready = _independent(view, waiting) or waiting[:1]
+            view = view.decided(ready, value)
+            waiting = [fork for fork in waiting if fork.id not in view.settled]
         return self._fill(view, value, path)
 
 
@@ -150,8 +150,17 @@ def _brought_by(view: SchemaView, fork: Fork) -> set[str]:
     return {key for option in view.options(fork) for key in option.defaulted_keys}
 
 
-def _depends_on(view: SchemaView, fork: Fork, others: list[Fork]) -> bool:
-    """Whether another choice may fill in a key that this one's test reads."""
+def _read_by(view: SchemaView, fork: Fork) -> set[str]:
     tests = fork.options if fork.is_union else [fork.options[0][:1]]
-    read = {key for test in tests for key in view.schema.view(test).named_keys}
-    return any(read & _brought_by(view, other) for other in others if other is not fork)
+    return {key for test in tests for key in view.schema.view(test).named_keys}
+
+
+def _independent(view: SchemaView, forks: list[Fork]) -> list[Fork]:
+    """Those whose test reads no key that another of them may fill in."""
+    brought = [_brought_by(view, fork) for fork in forks]
+    bringers = Counter(key for keys in brought for key in keys)
+    return [
+        fork
+        for fork, own in zip(forks, brought, strict=True)
+        if all(bringers[key] == int(key in own) for key in _read_by(view, fork))
+    ]
