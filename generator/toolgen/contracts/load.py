@@ -11,7 +11,7 @@ from toolgen.findings import FindingError
 from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.core.jsontext import UnreadableError, encode
 from toolgen.runtime.core.paths import EACH, pointer, steps_of
-from toolgen.runtime.core.rejection import MESSAGES, STAGE_TWO_CODES
+from toolgen.runtime.core.rejection import CALL_CODES, MESSAGES
 from toolgen.runtime.core.wording import suggestion
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.runtime.validation.normalize import normalize, normalize_arguments
@@ -142,7 +142,7 @@ def _check_codes(raw: dict[str, Any], report: Reporter) -> None:
     for section in ("preconditions", "errors"):
         for index, entry in enumerate(raw.get(section, ())):
             code, origin = entry["code"], Origin(report.file, (section, index, "code"))
-            if code in MESSAGES or code in STAGE_TWO_CODES:
+            if code in MESSAGES or code in CALL_CODES:
                 hint = "Choose a code that names this tool's own condition."
                 report.add(
                     origin, "reserved-code", f"`{code}` is a built-in code", hint

@@ -1,4 +1,4 @@
-"""Running a call through a contract's first stage."""
+"""Running a call through a contract's validator."""
 
 from datetime import date, datetime
 from functools import cached_property, reduce

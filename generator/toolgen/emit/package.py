@@ -17,7 +17,7 @@ _FIXED_MODULES = (
 )
 _SUBPACKAGES = {
     "models": "The argument and result classes, one module per tool.",
-    "validators": "Stage one of each tool, with its contract as JSON beside it.",
+    "validators": "The validator of each tool, with its contract as JSON beside it.",
     "tests": "The contract tests.",
 }
 #: What a reviewer should see of a change, beside the contract.

@@ -1,4 +1,4 @@
-"""The rules of stage one, over random schemas, against the `jsonschema` package."""
+"""The rules of validation, over random schemas, against the `jsonschema` package."""
 
 import copy
 import json

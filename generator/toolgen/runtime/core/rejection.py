@@ -1,4 +1,4 @@
-"""What stage one says about a call, and the error text that a model reads."""
+"""What the validator says about a call, and the error text that a model reads."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,8 @@ MESSAGES = {
     "constraint_failed": "An argument breaks a constraint.",
 }
 
-STAGE_TWO_CODES = frozenset(
+#: The codes that a call can get once its arguments are valid.
+CALL_CODES = frozenset(
     {"approval_required", "approval_refused", "not_run", "internal_error", "timeout"}
     | {"empty_result", "invalid_result", "postcondition_failed"}
 )

@@ -1,1 +1,1 @@
-"""Stage one: from the text of a call to normalized arguments, or a rejection."""
+"""From the text of a call to normalized arguments, or a rejection."""

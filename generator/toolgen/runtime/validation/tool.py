@@ -1,4 +1,4 @@
-"""One tool at run time: stage one for its arguments, and the check of its result."""
+"""One tool at run time: the validator of its arguments, and the check of its result."""
 
 from __future__ import annotations
 
