@@ -69,6 +69,13 @@ SHAPES = {
             "optional_parameters": [{"name": "days", **DAYS}],
         }
     ],
+    "an optional one in the first list": [
+        HEAD
+        | {
+            "parameters": {"city": CITY, "days": DAYS | {"required": False}},
+            "optional_parameters": [],
+        }
+    ],
     "required beside the schema": [
         HEAD
         | {

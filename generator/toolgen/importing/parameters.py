@@ -86,7 +86,10 @@ def read_two_lists(entry: Node, keys: list[str]) -> Parameters:
         raise UnreadableParametersError(f"`{schemas[0]}` is a schema beside a list")
     named = {key: _by_name(unpacked(entry[key]), key) for key in keys}
     required = [
-        name for key in keys if "optional" not in bare(key) for name in named[key]
+        name
+        for key in keys
+        for name, held in named[key].items()
+        if "optional" not in bare(key) and _pop_requirement(dict(held)) is not False
     ]
     together = {name: held for each in named.values() for name, held in each.items()}
     schema, _ = _object_of(fresh_copy(together), keys[0], required)
