@@ -205,6 +205,8 @@ def test_parameters_may_be_called_like_keywords(project):
         {"inputSchema": SCHEMA, "templateParameters": [CITY | {"name": "table"}]},
         {"parameters": [], "requestBody": {"content": {"a/b": {"schema": SCHEMA}}}},
         {"inputSchema": {"type": "string"}},
+        {"inputSchema": {}, "variables": {"city": CITY}},
+        {"parameters": {}, "options": [CITY | {"name": "city"}]},
         {"parameters": SCHEMA, "optional_parameters": [CITY | {"name": "land"}]},
     ],
 )

@@ -14,6 +14,7 @@ from toolgen.importing.parameters import (
 )
 from toolgen.importing.spelling import bare, first_of, keys_among
 from toolgen.runtime.core.paths import Path
+from toolgen.runtime.schema.jsontypes import ALL_TYPES
 from toolgen.runtime.schema.keywords import Node
 
 #: Only a tool has one of these keys.
@@ -33,6 +34,7 @@ PARAMETER_KEYS = (*TOOL_SCHEMAS, *_COMMON_KEYS, *_TWO_LISTS, "properties")
 _RESULT_KEYS = ("outputschema", "responsejsonschema", "outputjsonschema", "response")
 _DESCRIPTIONS = ("modeldescription", "description", "desc", "apidescription", "summary")
 _MAY_BE_PARAMETERS = re.compile(r"param|^arg|input|schema|field|signature")
+_RESULTS = re.compile(r"output|result|return|response|meta")
 _MORE_PARAMETERS = re.compile(
     r"(query|path|body|template|optional|)(param(eter)?s|arg(ument)?s)|(request)?body"
 )
@@ -129,6 +131,18 @@ def _check_none_is_left(entry: Node, parameters: Parameters) -> None:
             for name in _names_in(value):
                 if name not in read:
                     raise UnreadableParametersError(f"`{key}` also has `{name}`")
+        is_spare = key not in parameters.place[:1] and not _RESULTS.search(bare(key))
+        if not read and is_spare and _holds_typed_members(value):
+            raise UnreadableParametersError(f"`{key}` is in no known form")
+
+
+def _holds_typed_members(held: object) -> bool:
+    """Whether it looks like a map or a list of parameters."""
+    members = [*held.values()] if isinstance(held, dict) else held
+    return isinstance(members, list) and any(
+        isinstance(member, dict) and member.get("type") in tuple(ALL_TYPES)
+        for member in members
+    )
 
 
 def _names_in(held: object) -> Iterator[str]:

@@ -176,9 +176,23 @@ def by_keyword(id, nos): ...
 def by_type(first: str, second: "int"): ...
 def one_parameter(args): ...
 def with_a_third(args, ctx, database): ...
+def context_first(ctx, args): ...
+def context_first_by_type(run: "agents.RunContext[int]", given): ...  # noqa: F821
+def by_respelt_keyword(Id, Nos): ...
 
 
-@pytest.mark.parametrize("handler", [by_keyword, by_type, one_parameter, with_a_third])
+@pytest.mark.parametrize(
+    "handler",
+    [
+        by_keyword,
+        by_type,
+        one_parameter,
+        with_a_third,
+        context_first,
+        context_first_by_type,
+        by_respelt_keyword,
+    ],
+)
 def test_a_handler_that_cannot_be_meant_is_refused(box, tools, handler):
     with pytest.raises(
         tools.ToolboxError, match=r"`pick\(.*\)` has to take `\(args, ctx"

@@ -1,5 +1,6 @@
 """A call that is valid before and after its defaults is accepted."""
 
+import itertools
 import os
 import random
 
@@ -184,3 +185,17 @@ def test_independent_conditions_are_decided_together():
     filled = Filler().complete(schema.root, {"on0": False})
     assert filled == dict.fromkeys(switches, True) | {"on0": False, "on0_n": 1}
     assert len(schema._views) - known < 5  # and not some for each condition
+
+
+def test_combinations_of_conditions_are_not_kept_without_end(project):
+    flags = {f"flag_{n}": {"type": "boolean"} for n in range(12)}
+    conditions = [
+        {"if": {"properties": {flag: {"const": True}}}, "then": {"required": [flag]}}
+        for flag in flags
+    ]
+    schema = {"type": "object", "properties": flags, "allOf": conditions}
+    tool = project.build(contract(input_schema=schema)).CATALOG.tool("tool")
+    for values in itertools.product((False, True), repeat=len(flags)):
+        args = tool.examine(dict(zip(flags, values, strict=True)))[0]
+        assert args.flag_0 is values[0]
+    assert len(tool.input._views) < 2100

@@ -36,6 +36,7 @@ _WHOLE_VALUE_KEYWORDS = frozenset({"not"}).union(*CONSTRAINTS.values())
 ANY_KEY = "*"
 #: How many ways the other unions of a view may go before its first is not expanded.
 _MAX_COMBINATIONS = 4
+_MAX_KEPT_VIEWS = 2000
 
 
 class Schema:
@@ -51,7 +52,7 @@ class Schema:
         self.defs: dict[str, Subschema] = document.get("$defs", {})
         self._views: dict[tuple[tuple[int, ...], frozenset[ForkId]], SchemaView] = {}
         self._made_up: dict[tuple[object, ...], Node] = {}
-        self._forks: dict[int, list[Fork]] = {}
+        self._forks: dict[int, tuple[Node, list[Fork]]] = {}
         self.root = self.view([document])
 
     @cached_property
@@ -92,8 +93,14 @@ class Schema:
     def forks_of(self, part: Node) -> list[Fork]:
         """Made once for each part, for the same reason."""
         if id(part) not in self._forks:
-            self._forks.setdefault(id(part), [*forks_of(part, self.defs)])
-        return self._forks[id(part)]
+            # With the part, so that its id is never used again.
+            self._forks.setdefault(id(part), (part, [*forks_of(part, self.defs)]))
+        return self._forks[id(part)][1]
+
+    def limit_memory(self) -> None:
+        """For a long-lived schema, whose calls can combine its conditions in endless ways."""
+        if len(self._views) > _MAX_KEPT_VIEWS:
+            self._views = {}
 
     def standalone(self, node: Node) -> Node:
         """`node` with the `$defs` entries that it needs."""

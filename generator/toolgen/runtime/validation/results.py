@@ -72,6 +72,7 @@ class ResultReader:
             return value
         from .normalize import normalize
 
+        self._root.schema.limit_memory()
         judged = normalize(self._root, value)
         if judged.problems:
             found = (f"{p.code} at {p.path or '/'} ({p.hint})" for p in judged.problems)

@@ -128,6 +128,7 @@ class Tool(Generic[Args]):
         self, value: Any, ignore_keys: Collection[str], restore: Restore | None
     ) -> Walk:
         root, rules, normalize = self._exact_path
+        root.schema.limit_memory()
         if restore:
             value, rules = restore(root, value), rules._replace(restore=restore)
         ignored = []
