@@ -198,7 +198,15 @@ def test_the_integrations_work_at_their_lowest_versions(wheel, tmp_path):
     programs = environment_with(
         tmp_path / "venv", "--resolution", "lowest-direct", *needs
     )
-    install(programs, wheel, *TEST_LIBRARIES)
+    clients = (
+        "langchain",
+        "langchain-anthropic",
+        "langchain-openai",
+        "psycopg[binary]",
+    )
+    # With the versions that are there, or the clients would bring newer ones.
+    lowest = [line.split(",")[0].replace(">=", "~=") + ".0" for line in needs]
+    install(programs, wheel, *TEST_LIBRARIES, *clients, *lowest)
     options = ("-q", "-p", "no:cacheprovider", "-m", "not full")
     # The client of that test takes an option that came with mcp 2.4.
     options += ("-k", "not (test_a_client_that_cannot_ask_is_denied and client1)")

@@ -36,7 +36,7 @@ class Message(BaseModel):
 
 
 class Decisions(BaseModel):
-    #: The turn that asked. Call ids recur, so alone they could approve a later call.
+    #: The turn that asked, so that a late decision cannot reach a later one.
     turn: int
     #: By call id. A text refuses, and tells the model why.
     decisions: dict[str, StrictBool | Text] = Field(min_length=1)

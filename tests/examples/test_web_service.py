@@ -213,12 +213,12 @@ def test_a_refusal_refunds_nothing_and_is_final(clients, refunds, decision):
     assert (decide(clients[0], chat, True).status_code, refunds()) == (409, [])
 
 
-def test_an_old_approval_does_not_approve_a_later_call_with_its_id(clients, refunds):
+def test_an_old_approval_does_not_approve_a_later_call(clients, refunds):
     first = paused_chat(clients[0])
     decide(clients[0], first, True)
     second = end_of(say(clients[0], first, "And refund 5 euros more."))
 
-    assert second["pending"][0]["call_id"] == first["pending"][0]["call_id"]
+    assert second["pending"]
     assert (decide(clients[1], first, True).status_code, refunds()) == (409, [200])
 
 
@@ -254,7 +254,8 @@ def test_the_tools_do_not_reach_the_order_of_another_customer(clients, text):
 
 def test_a_run_is_finished_and_saved_after_its_client_hangs_up(clients, refunds):
     chat = paused_chat(clients[0])
-    path, body = f"/chats/{chat['id']}", {"turn": 1, "decisions": {"call_1": True}}
+    path = f"/chats/{chat['id']}"
+    body = {"turn": 1, "decisions": {chat["pending"][0]["call_id"]: True}}
     with (
         connection(clients[0].base_url) as client,
         client.stream("POST", f"{path}/decisions", json=body) as response,
