@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -40,6 +41,7 @@ def measure(folder: Path) -> Iterator[Row]:
     package = built(folder, {"forecast": SCHEMA})
     box = package.Toolbox(SimpleNamespace(forecast=handler))
     agents.set_tracing_disabled(True)
+    logging.disable(logging.INFO)  # the MCP SDK turns on a line for each request
 
     async def ours(client: openai.AsyncOpenAI, streams: bool) -> None:
         given = (box.conversation(), "openai-chat", client, "Weather?")
@@ -63,7 +65,9 @@ def measure(folder: Path) -> Iterator[Row]:
     for calls, size in ((1, "one call"), (100, "100 calls")):
         transport = httpx2.MockTransport(partial(_model, calls))
         client = openai.AsyncOpenAI(
-            api_key="unused", http_client=httpx2.AsyncClient(transport=transport)
+            api_key="unused",
+            base_url="http://localhost/v1",
+            http_client=httpx2.AsyncClient(transport=transport),
         )
         model = agents.OpenAIChatCompletionsModel("scripted", client)
         agent = agents.Agent(

@@ -88,7 +88,9 @@ def test_both_the_number_sent_and_the_one_handed_over_keep_the_rule(package, too
             marks=needs_exact_bounds,
         ),
         ("any_number", "1e-400", "too_large", "Send 0"),
-        ("any_number", "1." + "1" * 5000, "too_large", "fewer digits"),
+        pytest.param(
+            "whole", f"1.{'0' * 100_000}1", "wrong_type", "integer", id="long"
+        ),
         ("any_number", "1e-" + "9" * 30, "too_large", "fewer digits"),
         ("whole", "4503599627370497.5", "wrong_type", "integer"),
         ("whole", '"4503599627370497.5"', "wrong_type", "integer"),

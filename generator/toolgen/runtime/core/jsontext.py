@@ -13,6 +13,8 @@ import msgspec
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 64
+#: Of a `Decimal`. More than it takes to write any float in full.
+MAX_DIGITS = 1200
 
 CONTAINERS = (dict, list)
 #: Every value of these types is JSON data. Not so a float, which may be NaN.
@@ -100,6 +102,8 @@ def _data(value: Any, equivalent: Callable[[Any], Any]) -> Any:
     if kind is Decimal:
         if not value.is_finite():
             raise malformed(_NOT_FINITE)
+        if len(value.as_tuple().digits) > MAX_DIGITS:
+            raise UnreadableError("too_large", TOO_MANY_DIGITS)
         return int(value) if value.as_tuple().exponent == 0 else number_of(str(value))
     return value if kind in _PLAIN else _data(equivalent(value), equivalent)
 

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import jiter
+import msgspec
 
 from ..core.jsontext import (
     MAX_BYTES,
@@ -37,6 +38,29 @@ def as_bytes(source: object) -> bytes:
         return source.encode() if isinstance(source, str) else bytes(source)
     except UnicodeError:
         raise malformed(NOT_UNICODE) from None
+
+
+def read(source: object) -> tuple[Any, bytes]:
+    """The data and the text of a call. The data is None if the text is blank."""
+    if type(source) is dict:
+        try:
+            data, text = native_copy(source)
+        except (ValueError, TypeError, RecursionError):
+            pass  # the slow way converts what it can, and names the cause
+        else:
+            check_limits(data, text)
+            return data, text
+    text = as_bytes(source)
+    return (parse(text) if text and not text.isspace() else None), text
+
+
+def native_copy(source: dict[str, Any]) -> tuple[Any, bytes]:
+    """A copy and its text. Raises unless `source` is plain JSON data within the size limit."""
+    text = msgspec.json.encode(source)
+    # A value that JSON cannot hold does not come back equal.
+    if len(text) > MAX_BYTES or (data := jiter.from_json(text)) != source:
+        raise ValueError
+    return data, text
 
 
 def parse(text: bytes) -> Any:

@@ -1,25 +1,26 @@
 """Numbers with more digits than a float holds, which are also judged as written."""
 
-from decimal import Decimal
+import re
+from decimal import ROUND_05UP, Context, Decimal
 from typing import Any
 
 import msgspec
 
-from ..core.jsontext import TOO_MANY_DIGITS, UnreadableError, number_of
+from ..core.jsontext import MAX_DIGITS, UnreadableError, number_of
 
-#: More than it takes to write any float in full.
-_MAX_LENGTH = 1200
+#: Comparing a longer number is slow. Shortened this way, it stays on its side of any bound.
+_SHORTEN = Context(MAX_DIGITS, ROUND_05UP).plus
 _AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
 _MINUS = ord("-")
+_SMALL_EXPONENT = re.compile(rb"-(?<=[0-9][eE]-)[0-9]{3}")
 _MANY = 200
 
 
 def might_round_to_zero(text: bytes) -> bool:
     """That takes an exponent below -99, or else hundreds of zeros."""
-    if _MINUS not in text and len(text) < _MANY:
-        return False
-    outline = text.translate(_AS_ZEROS)
-    return outline.find(b"0e-000") >= 0 or outline.find(b"0" * _MANY) >= 0
+    if _MINUS in text and _SMALL_EXPONENT.search(text):
+        return True
+    return len(text) > _MANY and text.find(b"0" * _MANY) >= 0
 
 
 def unrounded(text: bytes) -> Any:
@@ -35,14 +36,13 @@ def unrounded(text: bytes) -> Any:
 
     def read(literal: str) -> float | Decimal:
         nonlocal is_any_rounded
-        if len(literal) > _MAX_LENGTH:
-            raise UnreadableError("too_large", TOO_MANY_DIGITS)
         number = number_of(literal)
         if isinstance(number, Decimal):
             is_any_rounded = True
             if float(number) == 0:
                 hint = "Send 0, or a number that is at least 1e-323 away from it."
                 raise UnreadableError("too_large", hint)
+            return _SHORTEN(number)
         return number
 
     try:

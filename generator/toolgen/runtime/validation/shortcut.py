@@ -10,12 +10,11 @@ from typing import Any
 import msgspec
 from jiter import from_json
 from msgspec import convert
-from msgspec.json import encode
 
 from ..core.jsontext import MAX_BYTES
 from ..schema.keywords import walk
 from ..schema.verdicts import compile_schema
-from .parsing import check_limits
+from .parsing import check_limits, native_copy
 from .rounding import might_round_to_zero, unrounded
 
 #: Digits below a microsecond, or an escape that could hide them.
@@ -64,11 +63,7 @@ def reader(
     def read(sent: Any) -> Any:
         try:
             if type(sent) is dict:
-                text = encode(sent)
-                data = from_json(text)
-                # A value that JSON cannot hold does not come back equal.
-                if len(text) > MAX_BYTES or data != sent:
-                    raise ValueError
+                data, text = native_copy(sent)
             else:
                 text = sent.encode() if type(sent) is str else sent
                 if len(text) > MAX_BYTES:

@@ -13,7 +13,7 @@ from ..core.jsontext import UnreadableError
 from ..core.paths import pointer
 from ..core.placeholders import with_values
 from ..core.rejection import Problem, Rejection, Repair, reject
-from .parsing import as_bytes, parse
+from . import parsing
 from .results import ResultReader
 from .rounding import unrounded
 from .shortcut import Shortcut, reader
@@ -99,8 +99,7 @@ class Tool(Generic[Args]):
         repairs: list[Repair] = []
         root, rules, normalize = self._exact_path
         try:
-            text = as_bytes(arguments)
-            value = parse(text) if text and not text.isspace() else None
+            value, text = parsing.read(arguments)
             if value is None:
                 value = {}
                 repairs.append(Repair("", "empty_arguments"))
