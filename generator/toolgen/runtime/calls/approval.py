@@ -2,6 +2,7 @@
 
 from collections.abc import Coroutine
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 from msgspec import structs
@@ -28,16 +29,17 @@ def run(scope: Scope, invoke: Invoke, call: Call) -> Coroutine[Any, Any, Outcome
 
     Each coroutine costs time, so a call with nothing to wait for goes straight on.
     """
+    started = perf_counter()
     screened = screen(scope, call)
     if isinstance(screened, CheckedCall) and not screened.binding.may_wait:
-        return execute(scope, invoke, screened)
-    return _confirm_and_decide(scope, invoke, screened)
+        return execute(scope, invoke, screened, started)
+    return _confirm_and_decide(scope, invoke, screened, started)
 
 
 async def _confirm_and_decide(
-    scope: Scope, invoke: Invoke, screened: CheckedCall | Unfit
+    scope: Scope, invoke: Invoke, screened: CheckedCall | Unfit, started: float
 ) -> Outcome:
-    checked = await confirm(scope, invoke, screened)
+    checked = await confirm(scope, invoke, screened, started)
     if isinstance(checked, Outcome):
         return checked
     return await decide(scope, invoke, checked)

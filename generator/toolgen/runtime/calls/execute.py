@@ -20,11 +20,18 @@ from .threads import Job
 
 
 async def execute(
-    scope: Scope, invoke: Invoke, checked: CheckedCall, approved: bool | str = False
+    scope: Scope,
+    invoke: Invoke,
+    checked: CheckedCall,
+    started: float | None = None,
+    approved: bool | str = False,
 ) -> Outcome:
-    """`approved` is the answer that a call which needs approval was given. A text refuses."""
+    """`approved` is the answer that a call which needs approval was given. A text refuses.
+
+    `started` is given only if no wait lies between the checks and now.
+    """
     call, binding, args = checked.call, checked.binding, checked.args
-    started = perf_counter() - checked.seconds
+    started = started or perf_counter() - checked.seconds
     # Without a store, claiming a call that cannot come again would protect nothing.
     claimed = (binding.is_claimed or checked.needs_approval) and (
         scope.memory.has_store or call.on_repeat is not None

@@ -26,16 +26,15 @@ class Unfit(Struct, frozen=True):
     call: Call
     failure: Failure
     repairs: tuple[Repair, ...] = ()
-    seconds: float = 0.0
 
 
 async def prepare(scope: Scope, invoke: Invoke, call: Call) -> Outcome | CheckedCall:
-    return await confirm(scope, invoke, screen(scope, call))
+    started = perf_counter()
+    return await confirm(scope, invoke, screen(scope, call), started)
 
 
 def screen(scope: Scope, call: Call) -> CheckedCall | Unfit:
     """The checks that never wait: the name, the sunset, the schema and the `check`s."""
-    started = perf_counter()
     binding = scope.toolbox.binding(call.tool)
     if binding is None:
         offered = scope.toolbox.offered()
@@ -48,30 +47,26 @@ def screen(scope: Scope, call: Call) -> CheckedCall | Unfit:
     if args is None or tool.checks or call.provider:
         args, repairs = _examined(scope, call, binding, args)
         if isinstance(args, Rejection):
-            failure = _rejected(call, binding, args)
-            return Unfit(call, failure, repairs, perf_counter() - started)
-    seconds = perf_counter() - started
-    return CheckedCall(call, binding, args, repairs, binding.needs_approval, seconds)
+            return Unfit(call, _rejected(call, binding, args), repairs)
+    return CheckedCall(call, binding, args, repairs, binding.needs_approval)
 
 
 async def confirm(
-    scope: Scope, invoke: Invoke, screened: CheckedCall | Unfit
+    scope: Scope, invoke: Invoke, screened: CheckedCall | Unfit, started: float
 ) -> Outcome | CheckedCall:
     """The checks that may wait for a store or a guard. It ends a call that failed any."""
-    call, seconds = screened.call, screened.seconds
+    call = screened.call
     if isinstance(screened, Unfit):
         failure = screened.failure
-    elif not screened.binding.has_conditions:
-        return screened
-    else:
-        started = perf_counter()
-        unmet = await unmet_condition(
+    elif screened.binding.has_conditions and (
+        unmet := await unmet_condition(
             scope, invoke, call, screened.binding, screened.args
         )
-        seconds += perf_counter() - started
-        if unmet is None:
-            return structs.replace(screened, seconds=seconds)
+    ):
         failure = unmet
+    else:
+        return structs.replace(screened, seconds=perf_counter() - started)
+    seconds = perf_counter() - started
     # A repeat may fail a guard only because the first delivery has had its effect.
     binding = scope.toolbox.binding(call.tool)
     claimed = bool(binding and binding.is_claimed and call.on_repeat)

@@ -32,8 +32,8 @@ def checked_result(
         type(returned) is str
         and binding.takes_any_text
         and returned.isascii()
-        and returned.strip()
-        and len(returned) < MAX_BYTES
+        and 0 < len(returned) < MAX_BYTES
+        and not returned.isspace()
     ):
         return returned, returned, ()
     is_empty = returned is None or (isinstance(returned, str) and not returned.strip())
