@@ -53,9 +53,8 @@ def follow(page, folder, programs=Path(sys.executable).parent):
     return steps
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", pytest.param("docs/tutorial.md", marks=pytest.mark.full)]
-)
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.full
 def test_the_page_works_from_an_empty_folder(tmp_path, page):
     assert follow(page, tmp_path) >= 6
     checked = run_python("-m", "mypy", "--strict", *tmp_path.glob("*.py"), cwd=tmp_path)

@@ -22,6 +22,7 @@ def stale(project):
     }
 
 
+@pytest.mark.full
 def test_the_output_is_the_same_everywhere(tmp_path):
     outputs = []
     for seed, zone, out in (("1", "UTC", "one"), ("2", "Asia/Tokyo", "app/two")):

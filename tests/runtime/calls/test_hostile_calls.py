@@ -74,6 +74,7 @@ ANY_JSON = st.recursive(
 )
 
 
+@pytest.mark.full
 def test_a_handler_sees_only_what_the_schema_accepts(desk):
     package, seen = desk.package, []
 

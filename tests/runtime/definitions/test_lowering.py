@@ -263,6 +263,7 @@ def test_references_that_double_at_each_level_are_not_all_inlined(project):
     assert (project.out / "definitions/mcp.json").stat().st_size < 500_000
 
 
+@pytest.mark.full
 def test_random_schemas_lower_to_definitions_that_take_every_valid_call(project):
     rng = random.Random(2)
     schemas = {f"tool_{number}": object_schema(rng, 2) for number in range(60)}
