@@ -10,8 +10,7 @@ from ..runtime.calls.endings import TRUNCATED, Failure
 from ..runtime.calls.keys import derived_key
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
-from ..runtime.core.jsontext import UnreadableError
-from ..runtime.validation.parsing import as_bytes, parse
+from ..runtime.providers.reading import object_or_text
 from . import importing_for
 from ._calls import (
     ANY_PROVIDER,
@@ -50,10 +49,7 @@ class _Unjudged:
     """Stands in for pydantic's validator, and leaves the verdict to the contract."""
 
     def validate_json(self, input: str | bytes | bytearray, **options: Any) -> Any:
-        try:
-            parsed = parse(as_bytes(input))
-        except UnreadableError:
-            parsed = None
+        parsed = object_or_text(input)
         return parsed if isinstance(parsed, dict) else {_UNREAD: input}
 
     def validate_python(self, input: Any, **options: Any) -> Any:

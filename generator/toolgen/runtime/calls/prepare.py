@@ -68,8 +68,7 @@ async def confirm(
         return structs.replace(screened, seconds=perf_counter() - started)
     seconds = perf_counter() - started
     # A repeat may fail a guard only because the first delivery has had its effect.
-    binding = scope.toolbox.binding(call.tool)
-    claimed = bool(binding and binding.is_claimed and call.on_repeat)
+    claimed = _is_claimed_unrun(scope.toolbox.binding(call.tool), call)
     return await end_unrun(
         scope, invoke, call, failure, screened.repairs, seconds, claimed
     )
@@ -98,10 +97,15 @@ async def withhold(
     scope: Scope, invoke: Invoke, checked: CheckedCall, why: Failure
 ) -> Outcome:
     call = checked.call
-    claimed = checked.binding.is_claimed and call.on_repeat is not None
+    claimed = _is_claimed_unrun(checked.binding, call)
     return await end_unrun(
         scope, invoke, call, why, checked.repairs, checked.seconds, claimed
     )
+
+
+def _is_claimed_unrun(binding: Binding | None, call: Call) -> bool:
+    """A call that does not run is claimed only if it can be delivered again."""
+    return bool(binding and binding.is_claimed and call.on_repeat)
 
 
 def retirement(scope: Scope, binding: Binding) -> Failure | None:

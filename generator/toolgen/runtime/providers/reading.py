@@ -43,7 +43,7 @@ def error_in(body: dict[str, Any]) -> str | None:
     return f"The provider answered with an error: {bounded(message, 2000)}"
 
 
-def object_or_text(text: str) -> Any:
+def object_or_text(text: str | bytes | bytearray) -> Any:
     """Streamed arguments. Text that is no JSON object stays text, and is rejected as that."""
     try:
         parsed = parse(as_bytes(text))

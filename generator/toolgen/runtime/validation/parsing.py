@@ -48,7 +48,7 @@ def read(source: object) -> tuple[Any, bytes]:
         except (ValueError, TypeError, RecursionError):
             pass  # the slow way converts what it can, and names the cause
         else:
-            check_limits(data, text)
+            _check_depth(data, text)
             return data, text
     text = as_bytes(source)
     return (parse(text) if text and not text.isspace() else None), text
@@ -79,6 +79,10 @@ def check_limits(value: Any, text: bytes) -> None:
     """Refuse nesting past the limit, and 1e999, which parses as infinity."""
     if "null" in compact(value):  # which is also how infinity is written
         encode(value)
+    _check_depth(value, text)
+
+
+def _check_depth(value: Any, text: bytes) -> None:
     if (
         len(text) > 2 * MAX_DEPTH
         and len(text) - len(text.translate(None, b"[{")) > MAX_DEPTH

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from ..schema.view import SchemaView
     from .trimming import Dropped
 
-_DOUBT = object()
-
 
 class InvalidResultError(ValueError):
     """An implementation returned something that its contract does not allow."""
@@ -33,11 +31,11 @@ class ResultReader:
         self._result_type = result_type
         self._is_free = contract.output_schema is None
         schema = contract.output_schema or {}
-        self._short_cut = reader(
+        self._read_text = reader(
             result_type,
             shortcut,
             schema,
-            lambda _: _DOUBT,
+            self._exactly,
             doubt_nulls=True,
             keep_digits=True,
         )
@@ -46,8 +44,7 @@ class ResultReader:
         """The result as its type, and what had to be dropped from it."""
         try:
             text = data_and_text(returned, result_equivalent)[1]
-            value = self._short_cut(text)
-            return (self._exactly(text) if value is _DOUBT else value), ()
+            return self._read_text(text), ()
         except (UnreadableError, InvalidResultError):
             pass
         return self._trimmed(returned)
