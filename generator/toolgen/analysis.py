@@ -36,6 +36,8 @@ class Analysis:
     records: list[Record]
     checks: list[CompiledCheck]
     postconditions: list[CompiledCheck]
+    #: The contract's `approval.when`.
+    approval: CompiledCheck | None
 
     @property
     def contract(self) -> Contract:
@@ -92,11 +94,14 @@ def _analyse(spec: Spec, shared: Mapping[RecordKey, str], report: Reporter) -> A
                 spec.at("name"), "name-collision", message, "Rename the definition."
             )
 
-    def compiled(text: str, origin: Origin, **variables: Shape) -> CompiledCheck:
+    def compiled(
+        text: str, origin: Origin, *, by_truth: bool = True, **others: Shape
+    ) -> CompiledCheck:
+        variables = {"args": Shape(records=(args,)), **others}
         try:
-            check = compile_check(text, {"args": Shape(records=(args,)), **variables})
+            check = compile_check(text, variables, by_truth=by_truth)
         except CheckError as error:
-            report.add(origin.at("check"), "bad-check", error.message, error.hint)
+            report.add(origin, "bad-check", error.message, error.hint)
             return CompiledCheck("", frozenset(), frozenset())
         spec.check_reads[text] = check.reads
         return check
@@ -105,19 +110,26 @@ def _analyse(spec: Spec, shared: Mapping[RecordKey, str], report: Reporter) -> A
     checks, rules = [], [*contract.preconditions]
     for index, rule in enumerate(rules):
         if rule.check is not None:
-            checks.append(compiled(rule.check, spec.at("preconditions", index)))
+            checks.append(
+                compiled(rule.check, spec.at("preconditions", index, "check"))
+            )
             keys = [f.key for f in args.fields if f.name in checks[-1].arguments]
             rules[index] = msgspec.structs.replace(
                 rule, path=pointer(keys) if len(keys) == 1 else ""
             )
     postconditions = [
-        compiled(rule.check, spec.at("postconditions", index), result=result or ANY)
+        compiled(
+            rule.check, spec.at("postconditions", index, "check"), result=result or ANY
+        )
         for index, rule in enumerate(contract.postconditions)
     ]
+    approval = None
+    if when := contract.approval_check:
+        approval = compiled(when, spec.at("approval", "when"), by_truth=False)
     spec = replace(
         spec, contract=msgspec.structs.replace(contract, preconditions=tuple(rules))
     )
-    return Analysis(spec, args, result, records, checks, postconditions)
+    return Analysis(spec, args, result, records, checks, postconditions, approval)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ MAX_NESTING = 50
 
 
 class CompiledCheck(NamedTuple):
-    #: An expression of type bool, written anew from the checked syntax tree.
+    #: The expression, written anew from the checked syntax tree.
     source: str
     #: The global names that it uses.
     names: frozenset[str]
@@ -25,8 +25,13 @@ class CompiledCheck(NamedTuple):
     reads: tuple[object, ...] = ()
 
 
-def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
-    """Raises `CheckError` if the text is outside the subset or does not fit the schema."""
+def compile_check(
+    text: str, variables: dict[str, Shape], *, by_truth: bool = True
+) -> CompiledCheck:
+    """Raises `CheckError` if the text is outside the subset or does not fit the schema.
+
+    Without `by_truth`, the value is left as it is, so that None does not become False.
+    """
     checker = Checker()
     tree = _parse(text)
     level: list[ast.AST] = [tree]
@@ -40,7 +45,11 @@ def compile_check(text: str, variables: dict[str, Shape]) -> CompiledCheck:
     typed = {*FORMAT_TYPES.values()}
     met = [sorted(held.scalars & typed) for held in checker.shapes.values()]
     tree = made_exact(_AsJson(checker.shapes).visit(tree), checker.shapes)
-    if kinds(shape) != {"bool"} or untyped or "exact" in _names(tree):
+    if not (by_truth or shape.anything or "bool" in kinds(shape)):
+        raise CheckError(
+            "the check is never true or false", "Compare the value, as in `... > 0`."
+        )
+    if by_truth and (kinds(shape) != {"bool"} or untyped or "exact" in _names(tree)):
         tree = ast.Call(ast.Name("bool"), [tree], [])
     return CompiledCheck(
         _source(tree),

@@ -15,7 +15,7 @@ from toolgen.sources.textfiles import read_text
 @click.argument("toolbox", metavar="MODULE:TOOLBOX")
 @click.argument("tool")
 @click.argument("arguments", default="{}")
-@click.option("--approve", is_flag=True, help="Approve the call if it is destructive.")
+@click.option("--approve", is_flag=True, help="Approve the call if it needs that.")
 @click.option(
     "--state",
     type=click.Path(dir_okay=False, path_type=Path),

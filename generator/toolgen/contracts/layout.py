@@ -47,8 +47,8 @@ def check_layout(raw: Any, report: Reporter) -> dict[str, Any]:
     ]
     sound = {}
     for key, value in raw.items():
-        view = root.properties.get(key)
-        if view is None:
+        view = root.child(key)
+        if not root.knows(key):
             problems.append(unknown(root, key, raw, ()))
         elif view.is_valid(value):
             sound[key] = value
@@ -77,6 +77,9 @@ def _explain(problem: Problem, steps: Path) -> tuple[str, str, str]:
         return "missing-key", f"`{key}` is missing", problem.hint
     if problem.code == "unknown_argument":
         return "unknown-key", f"`{key}` is not a key here", problem.hint
+    if key == "approval":
+        hint = "Write `always`, `never` or a rule, as in `{when: args.amount > 100}`."
+        return "bad-value", "`approval` has a value that is not allowed", hint
     if problem.code == "no_matching_variant":
         hint = "Give each precondition exactly one of `check`, `after` and `guard`."
         return "bad-value", "the precondition is not of exactly one kind", hint

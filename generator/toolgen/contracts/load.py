@@ -119,6 +119,7 @@ def _contract(raw: dict[str, Any], arguments: Flat, result: Flat | None) -> Cont
         }
         for rule in raw.get("preconditions", ())
     ]
+    fields["extensions"] = {k: v for k, v in raw.items() if k.startswith("x-")}
     contract = msgspec.convert(fields, Contract)
     # Of the patterns as written, so that how we respell them never changes it.
     digest = hashlib.sha256(msgspec.json.encode(contract)).hexdigest()

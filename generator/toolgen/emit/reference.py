@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from toolgen.analysis import Analysis
 from toolgen.emit import markdown
-from toolgen.runtime.core.contract import Precondition
+from toolgen.runtime.core.contract import Contract, Precondition
 from toolgen.runtime.core.jsontext import compact
 from toolgen.runtime.definitions.dialect import Dialect
 from toolgen.runtime.definitions.writer import DefinitionWriter
@@ -21,6 +21,11 @@ _Row = tuple[str, ...]
 class Section:
     """Every text in it is Markdown already."""
 
+    title: str | None
+    tags: list[str]
+    extensions: list[_Row]
+    #: Which calls need approval, unless that goes without saying.
+    approval: str | None
     notice: str | None
     description: str
     use_when: str | None
@@ -39,6 +44,12 @@ def reference_section(
     contract, output = tool.contract, tool.spec.output
     text, code = markdown.inline, markdown.code
     return Section(
+        title=contract.title and text(contract.title),
+        tags=[*map(code, contract.tags)],
+        extensions=[
+            (code(k), code(compact(v))) for k, v in contract.extensions.items()
+        ],
+        approval=_approval(contract),
         notice=contract.notice and text(contract.notice),
         description=markdown.paragraphs(contract.description),
         use_when=contract.use_when and text(contract.use_when),
@@ -66,6 +77,14 @@ def reference_section(
         ],
         enforcement=[*_enforcement(writer, providers)],
     )
+
+
+def _approval(contract: Contract) -> str | None:
+    if when := contract.approval_check:
+        return f"A call needs approval when {markdown.code(when)}."
+    if contract.approval_policy == "always":
+        return "Each call needs approval."
+    return "No call needs approval." if contract.effect == "destructive" else None
 
 
 def _fields(view: SchemaView, prefix: str, seen: set[SchemaView]) -> Iterator[_Row]:

@@ -58,7 +58,9 @@ def _handler_text(contract: Contract) -> str:
             f"{names.error_class(e.code)}: {e.message}" for e in contract.errors
         ],
     }
-    if contract.effect == "destructive":
+    if when := contract.approval_check:
+        sections["Already checked"].append(f"The call has been approved, if {when}")
+    elif contract.approval_policy == "always":
         sections["Already checked"].append("The call has been approved.")
     if contract.idempotent and contract.effect != "read":
         sections["Must hold afterwards"].append("Running the call again is harmless.")

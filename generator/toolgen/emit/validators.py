@@ -41,7 +41,8 @@ def render_validator(tool: Analysis) -> str:
     )
     if tool.postconditions and not tool.result:
         imports.add("typing", "Any")
-    for check in (*tool.checks, *tool.postconditions):
+    compiled = [*tool.checks, *tool.postconditions, *filter(None, [tool.approval])]
+    for check in compiled:
         for name in check.names & GLOBALS.keys():
             imports.add(GLOBALS[name].module, name)
 
@@ -69,6 +70,7 @@ def render_validator(tool: Analysis) -> str:
         result=tool.result_name,
         checks=checks,
         postconditions=postconditions,
+        approval=tool.approval and tool.approval.source,
     )
-    layout = python.formatted if checks or postconditions else python.fitted
+    layout = python.formatted if compiled else python.fitted
     return python.HEADER + layout(text)

@@ -101,7 +101,7 @@ class _Adapter:
         self._writes = binding.contract.effect != "read"
 
     def tool(self, definition: dict[str, Any]) -> FunctionTool:
-        asks = self._binding.needs_approval and not self._runs.box.approver
+        asks = self._binding.may_ask and not self._runs.box.approver
         tool = FunctionTool(
             definition["name"],
             definition["description"],

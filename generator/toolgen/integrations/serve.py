@@ -31,7 +31,7 @@ class _CannotServe(click.ClickException):
 @click.option(
     "--host-approves",
     is_flag=True,
-    help="Do not ask before a destructive call: the client's host already has.",
+    help="Do not ask for approval: the client's host already has.",
 )
 @click.option(
     "--conversation",

@@ -43,11 +43,12 @@ class Binding:
         self.takes_any_text = contract.output_schema is None and not (
             tool.postconditions or self.notice
         )
-        self.needs_approval = contract.effect == "destructive"
+        #: Whether some calls, or all, need approval.
+        self.may_ask = contract.approval_policy != "never"
         #: Whether a valid call has to wait for a store, a guard or an approver.
-        self.may_wait = self.has_conditions or self.needs_approval
+        self.may_wait = self.has_conditions or self.may_ask
         #: Whether a call is claimed in the store, so that it runs at most once.
-        self.is_claimed = self.needs_approval or not contract.is_idempotent
+        self.is_claimed = self.may_ask or not contract.is_idempotent
         self._translators: dict[str | None, Translator | None] = {None: None}
 
     @cached_property

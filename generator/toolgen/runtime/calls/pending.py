@@ -5,6 +5,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec import to_builtins
+
 from ..core.contract import Contract
 from ..core.jsontext import fresh_copy
 from ..schema.keywords import walk
@@ -80,6 +82,7 @@ def meaning_of(contract: Contract) -> str:
     return hash_of(
         [
             [contract.callable_name, contract.effect, contract.is_idempotent],
+            to_builtins(contract.approval_policy),
             [schemas, contract.repair, contract.close_objects],
             [[r.check, r.after, r.match, r.guard] for r in contract.preconditions],
             [rule.check for rule in contract.postconditions],

@@ -48,7 +48,8 @@ def screen(scope: Scope, call: Call) -> CheckedCall | Unfit:
         args, repairs = _examined(scope, call, binding, args)
         if isinstance(args, Rejection):
             return Unfit(call, _rejected(call, binding, args), repairs)
-    return CheckedCall(call, binding, args, repairs, binding.needs_approval)
+    needs_approval = binding.may_ask and tool.needs_approval(args)
+    return CheckedCall(call, binding, args, repairs, needs_approval)
 
 
 async def confirm(

@@ -84,7 +84,7 @@ class Step:
             shown = acceptable(reply, provider.api.call_rules, history)
         slots = slots_of(scope, provider, reply, shown, foreign)
         step = cls(scope, provider, shown.turn, slots, reply.ending, pause)
-        if pause and (may_wait := [*filter(step._needs_approval, slots)]):
+        if pause and (may_wait := [*filter(step._may_ask, slots)]):
             tell_apart(may_wait, answered_ids(history or ()))
         return step
 
@@ -280,7 +280,7 @@ class Step:
     async def _defer(self, invoke: Invoke, slot: Slot) -> None:
         """Keep the call for later. If it needs approval too, that is asked for now."""
         self._make_durable(slot)
-        if self._needs_approval(slot):
+        if self._may_ask(slot):
             rehearsal = copy.copy(self.scope)
             rehearsal.is_rehearsal = True
             unclaimed = structs.replace(slot.call, on_repeat=None)
@@ -304,9 +304,9 @@ class Step:
         is_foreign = slot.request.is_foreign
         return None if is_foreign else self.scope.toolbox.binding(slot.call.tool)
 
-    def _needs_approval(self, slot: Slot) -> bool:
+    def _may_ask(self, slot: Slot) -> bool:
         binding = self._binding(slot)
-        return binding is not None and binding.needs_approval
+        return binding is not None and binding.may_ask
 
     def _note(self, call: Call, outcome: Outcome) -> None:
         self._by_key[call.key].end(outcome)

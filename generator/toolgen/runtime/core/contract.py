@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
@@ -27,6 +27,14 @@ class Precondition(_Data, frozen=True):
     guard: str | None = None
     #: The pointer of the one argument that the rule is about, if it is about one.
     path: str = ""
+
+
+class ApprovalRule(_Data, frozen=True):
+    #: A check over the arguments. Only `False` skips approval.
+    when: str
+
+
+Approval: TypeAlias = Literal["always", "never"] | ApprovalRule
 
 
 class Postcondition(_Data, frozen=True):
@@ -74,6 +82,13 @@ class Contract(_Data, frozen=True):
     close_objects: bool = True
     #: As written. `is_idempotent` also knows the default.
     idempotent: bool | None = None
+    #: As written. `approval_policy` also knows the default.
+    approval: Approval | None = None
+    #: For people, not for the model.
+    title: str | None = None
+    tags: tuple[str, ...] = ()
+    #: The `x-` keys, under their whole names.
+    extensions: dict[str, Any] = {}
     #: Changes whenever anything above does.
     fingerprint: str = ""
 
@@ -86,6 +101,14 @@ class Contract(_Data, frozen=True):
     def is_idempotent(self) -> bool:
         """Whether running a call twice is harmless."""
         return self.effect == "read" if self.idempotent is None else self.idempotent
+
+    @property
+    def approval_policy(self) -> Approval:
+        return self.approval or ("always" if self.effect == "destructive" else "never")
+
+    @property
+    def approval_check(self) -> str | None:
+        return self.approval.when if isinstance(self.approval, ApprovalRule) else None
 
     @property
     def notice(self) -> str | None:

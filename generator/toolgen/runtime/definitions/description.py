@@ -27,9 +27,21 @@ def describe(contract: Contract, arguments: Collection[str]) -> str:
             paragraphs.append("\n- ".join([f"{title}:", *lines]))
     if contract.idempotent and contract.effect != "read":
         paragraphs.append("Sending the same call again has no further effect.")
+    paragraphs.append(_caution(contract))
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _caution(contract: Contract) -> str:
+    rule = ""
+    if when := contract.approval_check:
+        rule = f"a call needs approval if its arguments satisfy `{when.strip()}`."
+    elif contract.approval_policy == "always":
+        rule = "each call needs approval."
     if contract.effect == "destructive":
-        paragraphs.append("This tool is destructive: each call needs approval.")
-    return "\n\n".join(paragraphs)
+        return (
+            f"This tool is destructive: {rule}" if rule else "This tool is destructive."
+        )
+    return rule[:1].upper() + rule[1:]
 
 
 def _prerequisite(after: str | None) -> str:

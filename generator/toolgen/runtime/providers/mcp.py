@@ -17,6 +17,7 @@ def _envelope(tool: Definition) -> Node:
     effect, output = tool.contract.effect, tool.output_schema()
     return {
         "name": tool.contract.callable_name,
+        **({"title": tool.contract.title} if tool.contract.title else {}),
         "description": tool.description,
         "inputSchema": tool.schema,
         **({} if output is None else {"outputSchema": _as_object(output)}),

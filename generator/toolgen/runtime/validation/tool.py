@@ -48,12 +48,14 @@ class Tool(Generic[Args]):
         *,
         checks: Sequence[Callable[[Args], object]] = (),
         postconditions: Sequence[Callable[[Args, Any], object]] = (),
+        approval: Callable[[Args], object] | None = None,
     ) -> None:
         self._data = data
         self.contract = contract = data.contract
         self.name = contract.callable_name
         self.args_type = args_type
         self.result_type = result_type
+        self._approval = approval
         rules = [rule for rule in contract.preconditions if rule.check is not None]
         self.checks = [*zip(rules, checks, strict=True)]
         self.postconditions = [
@@ -163,6 +165,14 @@ class Tool(Generic[Args]):
         except UnreadableError as error:
             return reject([Problem("", error.code, error.hint)])
         return self.unmet(failed, args) if failed else None
+
+    def needs_approval(self, args: Args) -> bool:
+        if self._approval is None:
+            return self.contract.approval_policy != "never"
+        try:
+            return self._approval(args) is not False
+        except Exception:  # noqa: BLE001 - a person decides what the rule cannot
+            return True
 
     def unmet(self, rules: Sequence[Precondition], args: Args) -> Rejection:
         texts = [rules[0].description, *(r.hint or r.description for r in rules)]
