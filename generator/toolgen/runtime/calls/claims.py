@@ -29,6 +29,9 @@ class _Answer(msgspec.Struct):
     text: str
     #: As JSON text.
     result: str
+    truncated: bool = False
+    #: The data, media type and name of each.
+    attachments: list[tuple[bytes, str, str | None]] = []
 
 
 async def claim(scope: Scope, invoke: Invoke, call: Call) -> Outcome | None:
@@ -78,9 +81,14 @@ def keep(scope: Scope, call: Call, outcome: Outcome, *, claimed: bool) -> None:
 
 
 def _written(outcome: Outcome) -> str:
-    result = to_json_text(outcome.value).decode()
     answer = _Answer(
-        outcome.conversation, outcome.status, outcome.code, outcome.text, result
+        outcome.conversation,
+        outcome.status,
+        outcome.code,
+        outcome.text,
+        to_json_text(outcome.value).decode(),
+        outcome.truncated,
+        [(each.data, each.media_type, each.name) for each in outcome.attachments],
     )
     return msgspec.json.encode(answer).decode()
 
@@ -110,12 +118,16 @@ def _not_again(scope: Scope, call: Call, reason: str, hint: str) -> Outcome:
 
 def _replayed(scope: Scope, call: Call, answer: _Answer) -> Outcome:
     """The first answer stands, even if the toolbox no longer holds the tool."""
+    from ..core.attachments import Attachment
+
     return msgspec.structs.replace(
         scope.failure(call, endings.APPROVAL_SPENT),  # for what it says of the call
         status=answer.status,
         code=answer.code,
         text=answer.text,
         value=_result(scope.toolbox.binding(call.tool), answer),
+        truncated=answer.truncated,
+        attachments=tuple(Attachment(*fields) for fields in answer.attachments),
     )
 
 

@@ -8,12 +8,14 @@ from msgspec import Struct
 if TYPE_CHECKING:
     import typing_extensions
 
+    from ..core.attachments import Attachment
+
     T_co = typing_extensions.TypeVar("T_co", covariant=True, default=Any)
 else:
     T_co = TypeVar("T_co", covariant=True)
 
 
-class Context(Struct, Generic[T_co], frozen=True):
+class Context(Struct, Generic[T_co], frozen=True, eq=False):
     #: The application's own value, which the model can neither see nor set.
     context: T_co
     tool: str
@@ -23,6 +25,21 @@ class Context(Struct, Generic[T_co], frozen=True):
     #: The same each time that this call is delivered, for passing on to a service.
     idempotency_key: str = ""
     _on_progress: Callable[[float, float | None, str | None], None] | None = None
+    _attached: "list[Attachment]" = []
+
+    def attach(
+        self,
+        data: bytes | bytearray | memoryview | str,
+        media_type: str,
+        name: str | None = None,
+    ) -> None:
+        """Add an image or a file beside the result. It is dropped if the call fails.
+
+        A str is a text file's content. `name` is a file's name or a resource's URI.
+        """
+        from ..core.attachments import attachment
+
+        self._attached.append(attachment(data, media_type, name))
 
     def progress(
         self, done: float, total: float | None = None, message: str | None = None

@@ -4,6 +4,7 @@ from asyncio import CancelledError
 from functools import partial
 from inspect import isawaitable
 from time import perf_counter
+from typing import Any
 
 from msgspec import structs
 
@@ -11,6 +12,7 @@ from ..core.contract import ToolError
 from . import endings
 from .call import CheckedCall
 from .claims import claim, keep, settle
+from .context import Context
 from .outcome import Outcome
 from .prepare import end_unrun, retirement, unmet_condition
 from .promises import checked_result
@@ -62,21 +64,25 @@ async def execute(
         if job := _abandoned(jobs, error):
             # The thread goes on, and keeps the claim until it is done.
             job.add_done_callback(
-                partial(_end_late, scope, checked, outcome, started, claimed)
+                partial(_end_late, scope, checked, context, outcome, started, claimed)
             )
             claimed = False
         if is_interruption(error):
             scope.memory.tell(partial(keep, scope, call, outcome, claimed=claimed))
             raise
     else:
-        outcome = scope.end(call, _returned(scope, checked, returned, started))
+        outcome = scope.end(call, _returned(scope, checked, context, returned, started))
     if claimed or binding.remembered is not None:
         await settle(scope, invoke, call, outcome, claimed=claimed)
     return outcome
 
 
 def _returned(
-    scope: Scope, checked: CheckedCall, returned: object, started: float
+    scope: Scope,
+    checked: CheckedCall,
+    context: Context[Any],
+    returned: object,
+    started: float,
 ) -> Outcome:
     call, binding = checked.call, checked.binding
     try:
@@ -87,6 +93,8 @@ def _returned(
     outcome = scope.success(
         call, binding, value, text, checked.repairs, perf_counter() - started
     )
+    if context._attached:
+        outcome = structs.replace(outcome, attachments=tuple(context._attached))
     return structs.replace(outcome, dropped=dropped) if dropped else outcome
 
 
@@ -122,6 +130,7 @@ def _abandoned(jobs: list[Job], error: BaseException) -> Job | None:
 def _end_late(
     scope: Scope,
     checked: CheckedCall,
+    context: Context[Any],
     answered: Outcome,
     started: float,
     claimed: bool,
@@ -133,7 +142,7 @@ def _end_late(
     elif isawaitable(job.result()):
         outcome = answered  # the thread only made a coroutine, which nothing runs now
     else:
-        outcome = _returned(scope, checked, job.result(), started)
+        outcome = _returned(scope, checked, context, job.result(), started)
     if outcome is not answered:
         scope.toolbox.record(structs.replace(outcome, late=True))
     scope.memory.tell(partial(keep, scope, checked.call, outcome, claimed=claimed))

@@ -1,17 +1,20 @@
 """How a call ended, and what observers and approvers are told."""
 
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from msgspec import Struct
 
 from ..core.rejection import Problem, Repair
 from ..validation.values import to_json
 
+if TYPE_CHECKING:
+    from ..core.attachments import Attachment
+
 Status: TypeAlias = Literal["ok", "rejected", "denied", "error", "fault"]
 
 
 class Outcome(Struct, frozen=True):
-    """The end of one call. Only `text` is meant for the model."""
+    """The end of one call. Only `text` and `attachments` are meant for the model."""
 
     #: The name that was called, which for `unknown_tool` is the model's invention.
     tool: str
@@ -45,6 +48,10 @@ class Outcome(Struct, frozen=True):
     dropped: tuple[str, ...] = ()
     #: It did not run now, but an earlier delivery may have run it, and has left no answer.
     started_before: bool = False
+    #: `text` holds only part of `value`, which was longer than `max_result_chars`.
+    truncated: bool = False
+    #: What the handler gave to `ctx.attach`. Only a success has any.
+    attachments: "tuple[Attachment, ...]" = ()
 
     @property
     def is_error(self) -> bool:
