@@ -13,6 +13,7 @@ from toolgen.checks.kinds import CheckError
 from toolgen.contracts.links import check_links
 from toolgen.contracts.load import Spec, load_spec
 from toolgen.contracts.texts import check_placeholders
+from toolgen.contracts.via import check_via
 from toolgen.findings import Finding, ordered
 from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.core.jsontext import UnreadableError
@@ -107,6 +108,7 @@ def _analyse(spec: Spec, shared: Mapping[RecordKey, str], report: Reporter) -> A
         return check
 
     check_placeholders(spec, report)
+    check_via(spec, report)
     checks, rules = [], [*contract.preconditions]
     for index, rule in enumerate(rules):
         if rule.check is not None:

@@ -80,6 +80,9 @@ def _explain(problem: Problem, steps: Path) -> tuple[str, str, str]:
     if key == "approval":
         hint = "Write `always`, `never` or a rule, as in `{when: args.amount > 100}`."
         return "bad-value", "`approval` has a value that is not allowed", hint
+    if problem.code == "no_matching_variant" and steps == ("via",):
+        hint = "Give it a `service`, and exactly one of `http`, `mcp` and `function`."
+        return "bad-value", "`via` is not of exactly one kind", hint
     if problem.code == "no_matching_variant":
         hint = "Give each precondition exactly one of `check`, `after` and `guard`."
         return "bad-value", "the precondition is not of exactly one kind", hint

@@ -120,6 +120,8 @@ def _contract(raw: dict[str, Any], arguments: Flat, result: Flat | None) -> Cont
         for rule in raw.get("preconditions", ())
     ]
     fields["extensions"] = {k: v for k, v in raw.items() if k.startswith("x-")}
+    if "via" in raw:
+        fields["via"] = _spelt_out(raw["via"])
     contract = msgspec.convert(fields, Contract)
     # Of the patterns as written, so that how we respell them never changes it.
     digest = hashlib.sha256(msgspec.json.encode(contract)).hexdigest()
@@ -129,6 +131,17 @@ def _contract(raw: dict[str, Any], arguments: Flat, result: Flat | None) -> Cont
         input_schema=arguments.schema.document,
         output_schema=result.schema.document if result else None,
     )
+
+
+def _spelt_out(via: dict[str, Any]) -> dict[str, Any]:
+    """`page: query` is short for `page: {in: query}`."""
+    if "http" not in via:
+        return via
+    places = {
+        argument: {"in": place} if isinstance(place, str) else place
+        for argument, place in via["http"].get("arguments", {}).items()
+    }
+    return via | {"http": via["http"] | {"arguments": places}}
 
 
 def _matched_pointer(match: dict[str, str], root: SchemaView) -> str:

@@ -86,5 +86,6 @@ def meaning_of(contract: Contract) -> str:
             [schemas, contract.repair, contract.close_objects],
             [[r.check, r.after, r.match, r.guard] for r in contract.preconditions],
             [rule.check for rule in contract.postconditions],
+            *([to_builtins(contract.via)] if contract.via else []),
         ]
     )[:12]

@@ -7,6 +7,8 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from .via import Via
+
 _PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_]\w*\})\}|\{([A-Za-z_]\w*)\}", re.ASCII)
 
 
@@ -89,6 +91,7 @@ class Contract(_Data, frozen=True):
     tags: tuple[str, ...] = ()
     #: The `x-` keys, under their whole names.
     extensions: dict[str, Any] = {}
+    via: Via | None = None
     #: Changes whenever anything above does.
     fingerprint: str = ""
 
