@@ -145,7 +145,7 @@ def test_names_and_missing_parts_are_made_up(project):
         "x" * 64,
         "class",
     }
-    assert len([*project.specs.iterdir()]) == len(names)
+    assert len([*project.specs.glob("*.yaml")]) == len(names)
 
 
 def test_what_cannot_be_mended_is_named_and_the_rest_written(project):
@@ -161,7 +161,7 @@ def test_what_cannot_be_mended_is_named_and_the_rest_written(project):
         ("error", "web_search", 13),
     ]
     assert project.run("import", "tools.json").exit_code == 1
-    assert [*snapshot(project.specs)] == ["weather.yaml"]
+    assert [path.name for path in project.specs.glob("*.yaml")] == ["weather.yaml"]
 
 
 def test_a_contract_is_never_overwritten(project):
@@ -178,10 +178,24 @@ def test_a_contract_is_never_overwritten(project):
     )
     edited.rename(project.specs / "moved.yml")
     before = snapshot(project.specs)
-    assert "already-exists" in [
-        finding["rule"] for finding in run_import(project, source)
-    ]
+    assert run_import(project, source) == []
     assert snapshot(project.specs) == before
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ({"title": "Forecast", "annotations": {"title": "Old"}}, {"title": "Forecast"}),
+        ({"title": " ", "annotations": {"title": "Old"}}, {"title": "Old"}),
+        ({"title": 5, "annotations": {"idempotentHint": "yes"}}, {}),
+        ({"annotations": {"idempotentHint": True}}, {"idempotent": True}),
+        ({"annotations": {"readOnlyHint": True, "idempotentHint": False}}, {}),
+    ],
+)
+def test_the_title_and_the_hint_of_idempotence_are_kept(project, given, kept):
+    assert run_import(project, [HEAD | {"inputSchema": SCHEMA} | given]) == []
+    contract = read(project)
+    assert {k: contract[k] for k in ("title", "idempotent") if k in contract} == kept
 
 
 @pytest.mark.parametrize("source", [[], {}, 5, {"tools": []}])

@@ -176,7 +176,7 @@ def with_properties(**properties):
 def test_every_shape_gives_the_same_contract(project, source):
     assert run_import(project, source) == []
     assert read(project) == HEAD | {"effect": "destructive", "input_schema": SCHEMA}
-    assert len([*project.specs.iterdir()]) == 1
+    assert len([*project.specs.glob("*.yaml")]) == 1
 
 
 def test_parameters_may_be_called_like_keywords(project):

@@ -1,3 +1,4 @@
+import os
 import re
 import shlex
 import sys
@@ -6,12 +7,15 @@ from pathlib import Path
 import click
 
 from toolgen.cli.output import format_option, progress_bar, say, show
-from toolgen.findings import FindingError, any_at, counted, ordered
+from toolgen.findings import Finding, FindingError, any_at, counted, file_error, ordered
 from toolgen.importing.definitions import find_definitions
-from toolgen.importing.saving import ImportResult, save_contracts
+from toolgen.importing.drift import Comparison
+from toolgen.importing.imported import Listing
+from toolgen.importing.saving import save_contracts
 from toolgen.importing.source import read_document
 from toolgen.integrations import NEEDS
 from toolgen.runtime.core.libraries import require
+from toolgen.runtime.core.via import SERVICE_NAME
 from toolgen.sources.documents import Document
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -25,6 +29,23 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     default="specs",
     show_default=True,
     help="The folder for the contracts.",
+)
+@click.option(
+    "--service",
+    metavar="NAME",
+    help="Write each contract's `via`, so that this service runs it with no handler.",
+)
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Write nothing, and name what SOURCE has changed since it was imported.",
+)
+@click.option(
+    "--accept",
+    "accepted",
+    metavar="TOOL",
+    multiple=True,
+    help="Record this tool as SOURCE has it now, since it has been reviewed. Takes globs.",
 )
 @click.option(
     "--stdio", is_flag=True, help="SOURCE is the command that starts an MCP server."
@@ -47,6 +68,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 def command(
     source: str,
     out: Path,
+    service: str | None,
+    check: bool,
+    accepted: tuple[str, ...],
     stdio: bool,
     headers: tuple[str, ...],
     timeout: float,
@@ -57,18 +81,53 @@ def command(
     SOURCE is a JSON, JSON Lines or YAML file that holds tool definitions, the URL of an
     MCP server, or with --stdio a server's command line, in quotes.
     """
+    if service is not None and not re.fullmatch(SERVICE_NAME, service):
+        raise click.UsageError(
+            "--service takes a name of up to 64 letters, digits, `_` and `-`, "
+            "which starts with a letter or `_`."
+        )
+    if check and accepted:
+        raise click.UsageError("--check writes nothing, so it cannot --accept.")
     try:
-        document = _document(source, stdio, headers, timeout)
+        listing = _listing(_document(source, stdio, headers, timeout))
     except FindingError as error:
-        result = ImportResult([error.finding], 0)
+        findings, summary = [error.finding], f"Wrote 0 contracts to {out}."
     else:
-        with progress_bar("Importing") as progress:
-            entries = find_definitions(document.value)
-            result = save_contracts(document, entries, out, progress)
-    show(ordered(result.findings), output_format)
-    say(f"Wrote {counted(result.written, 'contract')} to {out}.", output_format)
-    if any_at(result.findings):
+        is_file = listing.document.name == source
+        location = Path(os.path.relpath(source)).as_posix() if is_file else None
+        comparison = Comparison(listing, out, service, location)
+        findings, summary = _check(comparison) if check else _save(comparison, accepted)
+    show(ordered(findings), output_format)
+    say(summary, output_format)
+    if any_at(findings):
         raise SystemExit(1)
+
+
+def _check(comparison: Comparison) -> tuple[list[Finding], str]:
+    drift = comparison.drift()
+    if not drift:
+        return [], "The source has not changed since it was imported."
+    return drift, f"The source differs in {counted(len(drift), 'tool')}."
+
+
+def _save(
+    comparison: Comparison, accepted: tuple[str, ...]
+) -> tuple[list[Finding], str]:
+    with progress_bar("Importing") as progress:
+        findings, written = save_contracts(comparison, accepted, progress)
+    return (
+        findings,
+        f"Wrote {counted(written, 'contract')} to {comparison.folder.root}.",
+    )
+
+
+def _listing(document: Document) -> Listing:
+    if entries := find_definitions(document.value):
+        return Listing(document, entries)
+    hint = "Give a file that lists them under `tools`, or a server with --stdio."
+    raise FindingError(
+        file_error(document.name, "no-tools", "found no tool definitions", hint)
+    )
 
 
 def _document(

@@ -82,10 +82,15 @@ def read_entry(entry: Node, path: Path, name: str | None) -> Imported | Skipped:
         return Skipped(path, label if isinstance(label, str) else None, reason)
     if name is None:
         return Skipped(path, None, "it has no name")
+    annotations = first_of(entry, "annotations")
+    hints = annotations if isinstance(annotations, dict) else {}
     contract = {
         "name": name,
+        **_title(name, entry.get("title"), hints.get("title")),
         "description": description_in(entry),
-        "effect": _effect(first_of(entry, "annotations")),
+        "effect": _effect(hints),
+        **_idempotence(hints),
+        "via": {"mcp": name},
         "input_schema": parameters.schema,
     }
     places = {"input_schema": parameters.place}
@@ -180,8 +185,20 @@ def _unstated(entry: Node, path: Path) -> Parameters | None:
     return Parameters(anything, (), (_NO_SCHEMA,))
 
 
-def _effect(annotations: object) -> str | None:
-    hints = annotations if isinstance(annotations, dict) else {}
+def _title(name: str, *candidates: object) -> Node:
+    titles = (text for text in candidates if isinstance(text, str) and text.strip())
+    title = next(titles, name)
+    return {} if title == name else {"title": title}
+
+
+def _idempotence(hints: Node) -> Node:
+    """MCP gives the hint no meaning for a read, where SDKs fill in `false`."""
+    hint = first_of(hints, "idempotenthint")
+    is_meant = isinstance(hint, bool) and _effect(hints) != "read"
+    return {"idempotent": hint} if is_meant else {}
+
+
+def _effect(hints: Node) -> str | None:
     if first_of(hints, "readonlyhint") is True:
         return "read"
     destructive = first_of(hints, "destructivehint")

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import getitem
 from typing import Any
 
 from toolgen.findings import Finding
+from toolgen.importing.imported import Note
 from toolgen.importing.spelling import schema_of_type
 from toolgen.runtime.core.paths import Path
 from toolgen.runtime.schema.keywords import ANNOTATIONS, CONSTRAINTS, Node, walk
@@ -51,7 +52,19 @@ def loosen_output(contract: dict[str, Any], path: Path) -> str:
     return "the result is left unchecked"
 
 
-def mend(contract: dict[str, Any], finding: Finding) -> str | None:
+def mend_all(document: dict[str, Any], findings: Iterable[Finding]) -> list[Note]:
+    """Mend what can be of the faults that were found in the document's text."""
+    # Last first, so that removing an item moves none that is yet to be mended.
+    backwards = sorted(findings, reverse=True, key=lambda found: found[:3])
+    notes = [
+        Note(found.path, found.rule, f"{found.message}; {change}")
+        for found in backwards
+        if (change := _mend(document, found))
+    ]
+    return notes[::-1]
+
+
+def _mend(contract: dict[str, Any], finding: Finding) -> str | None:
     """Change the contract, and say how. None if the fault cannot be mended."""
     if finding.rule not in _MENDS or len(finding.path) < 2:
         return None

@@ -24,11 +24,11 @@ def redirect_references(schema: Node, source: Any) -> Iterator[tuple[Path, str]]
     reaches from the top of the source.
     """
     named: dict[str, dict[str, Any]] = defaultdict(dict)
-    for path, held in _objects(schema):
+    for path, held in objects_in(schema):
         if len(path) > 1 and path[-2] in _CONTAINERS:
             named[str(path[-1])][compact(held)] = held
     redirected: dict[str, str] = {}
-    pending = [*_objects(schema)]
+    pending = [*objects_in(schema)]
     while pending:
         path, node = pending.pop()
         ref = node.get("$ref")
@@ -42,7 +42,7 @@ def redirect_references(schema: Node, source: Any) -> Iterator[tuple[Path, str]]
                 continue
             target = targets[0] if named[name] else fresh_copy(targets[0])
             redirected[ref] = _define(schema, [name], target)
-            pending += _objects(target, path)
+            pending += objects_in(target, path)
             yield (
                 *path,
                 "$ref",
@@ -53,7 +53,7 @@ def redirect_references(schema: Node, source: Any) -> Iterator[tuple[Path, str]]
 def hoist_references(schema: Node) -> None:
     """Move what local references point at into `$defs`, where no mend displaces it."""
     users: dict[str, list[Node]] = defaultdict(list)
-    for _, node in _objects(schema):
+    for _, node in objects_in(schema):
         if str(node.get("$ref")).startswith("#/"):
             users[node["$ref"]].append(node)
     for ref in sorted(users, key=len, reverse=True):
@@ -79,15 +79,15 @@ def _define(schema: Node, steps: Sequence[str], target: Any) -> str:
     return DEFS + name
 
 
-def _objects(held: Any, path: Path = ()) -> Iterator[tuple[Path, Node]]:
+def objects_in(held: Any, path: Path = ()) -> Iterator[tuple[Path, Node]]:
     """Every object, since a target may lie under a key that is no keyword."""
     if isinstance(held, dict):
         yield path, held
         for key, member in held.items():
-            yield from _objects(member, (*path, key))
+            yield from objects_in(member, (*path, key))
     elif isinstance(held, list):
         for index, member in enumerate(held):
-            yield from _objects(member, (*path, index))
+            yield from objects_in(member, (*path, index))
 
 
 def _is_local(ref: object) -> bool:

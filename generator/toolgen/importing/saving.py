@@ -1,25 +1,25 @@
-"""Giving each imported contract a free name, mending it until it builds, and saving it."""
+"""Writing a contract for each tool that the folder lacks. No file is ever rewritten."""
 
 import re
-from collections.abc import Callable, Sequence
-from pathlib import Path
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
 from toolgen import names
-from toolgen.analysis import analyse, load_project
-from toolgen.contracts.links import claimed_names
 from toolgen.contracts.load import MAX_NAME_LENGTH
-from toolgen.findings import Finding, file_error
+from toolgen.findings import CannotRunError, Finding, counted, file_error
+from toolgen.importing.digests import digest_of
+from toolgen.importing.drafting import Draft
+from toolgen.importing.drift import Comparison
 from toolgen.importing.imported import Imported, Note, Skipped
-from toolgen.importing.mends import loosen_output, mend, mend_root
-from toolgen.importing.references import hoist_references, redirect_references
+from toolgen.importing.ledger import ToolRecord
 from toolgen.importing.remarks import Remark, grouped_warnings
-from toolgen.importing.yaml_writer import contract_text
-from toolgen.runtime.core.jsontext import fresh_copy
-from toolgen.runtime.core.paths import Path as Steps
-from toolgen.runtime.core.wording import unique
-from toolgen.sources.documents import Document, Reporter, SpecsFolder
-from toolgen.sources.folder import SCHEMA_KEYS, spec_files
+from toolgen.importing.sharing import SharedFile
+from toolgen.runtime.core import wording
+from toolgen.sources.textfiles import read_text
 
 
 class ImportResult(NamedTuple):
@@ -28,180 +28,209 @@ class ImportResult(NamedTuple):
 
 
 def save_contracts(
-    source: Document,
-    entries: Sequence[Imported | Skipped],
-    out: Path,
+    comparison: Comparison,
+    accepted: Sequence[str],
     progress: Callable[[int, int], None],
 ) -> ImportResult:
-    """Write a contract that builds for each entry, and name those left out."""
-    if not entries:
-        hint = "Give a file that lists them under `tools`, or a server with --stdio."
-        none = file_error(source.name, "no-tools", "found no tool definitions", hint)
-        return ImportResult([none], 0)
-    folder = _Folder(
-        out, {e.contract["name"] for e in entries if isinstance(e, Imported)}
-    )
-    errors: list[Finding] = []
-    remarks: list[Remark] = []
-    for done, entry in enumerate(entries, 1):
-        outcome = (
-            _Import(source, entry, folder).run()
-            if isinstance(entry, Imported)
-            else entry
+    """Write a contract that builds for each new tool, and name those left out.
+
+    The tools that match a pattern in `accepted` are recorded as they are now.
+    """
+    return _Import(comparison, accepted).run(progress)
+
+
+class _Import:
+    def __init__(self, comparison: Comparison, accepted: Sequence[str]) -> None:
+        self._comparison = comparison
+        self._folder, self._history = comparison.folder, comparison.history
+        self._source = comparison.listing.document
+        self._accepted = self._labels_matching(accepted)
+        self._shared = SharedFile(
+            comparison.listing.shared,
+            comparison.digests.own,
+            self._history,
+            self._folder,
         )
-        if isinstance(outcome, Skipped):
-            path, name, reason, hint, rule = outcome
-            message = f"skipped {f'`{name}`' if name else 'an entry'}: {reason}"
-            errors.append(source.finding(path, rule, message, hint, tool=name))
-        else:
-            remarks += outcome
-        progress(done, len(entries))
-    return ImportResult([*errors, *grouped_warnings(source, remarks)], folder.written)
+        self._imported_names = {record.name for record in self._history.tools.values()}
+        self._skipped = [
+            e for e in comparison.listing.entries if isinstance(e, Skipped)
+        ]
+        self._findings: list[Finding] = []
+        self._remarks: list[Remark] = []
 
+    def _labels_matching(self, patterns: Sequence[str]) -> set[str]:
+        labels = [*self._comparison.entries | self._history.tools]
+        matched = set()
+        for pattern in patterns:
+            found = {x for x in labels if x == pattern or fnmatchcase(x, pattern)}
+            if not found:
+                raise CannotRunError(
+                    f"--accept names `{pattern}`, which the source never had. "
+                    + wording.suggestion(pattern, labels)
+                )
+            matched |= found
+        return matched
 
-class _Folder:
-    """The specs folder, and the names that its contracts have taken."""
+    def run(self, progress: Callable[[int, int], None]) -> ImportResult:
+        lacking = {label: self._named(entry) for label, entry in self._lacking()}
+        self._shared.draft(entry.contract for entry, _ in lacking.values())
+        drafts: dict[str, tuple[ToolRecord, str]] = {}
+        for done, (label, (entry, name)) in enumerate(lacking.items(), 1):
+            if drafted := self._draft(label, entry, name):
+                drafts[label] = drafted
+            progress(done, len(lacking))
+        try:
+            contracts = (lacking[label][0].contract for label in drafts)
+            self._remarks += self._shared.save(contracts)
+            for label, (record, text) in drafts.items():
+                self._folder.add(str(record.file), text)
+                self._history.tools[label] = record
+        finally:
+            self._record_the_rest()
+            self._comparison.ledger.save()
+        findings = [
+            *self._findings,
+            *map(self._skip_finding, self._skipped),
+            *self._comparison.removals("warning"),
+            *grouped_warnings(self._source, self._remarks),
+        ]
+        return ImportResult(findings, len(drafts))
 
-    def __init__(self, root: Path, source_names: set[str]) -> None:
-        self.root = root
-        self.written = 0
-        specs = load_project(root).specs if root.exists() else {}
-        files = spec_files(root) if root.exists() else []
-        self.files = {name: spec.file for name, spec in specs.items()}
-        self.file_stems = {file.lower().rpartition(".")[0] for file in files}
-        claims = (
-            claim for spec in specs.values() for claim in claimed_names(spec.contract)
+    def _lacking(self) -> Iterator[tuple[str, Imported]]:
+        """The tools that are owed a contract. What stands against the others is reported."""
+        comparison, declined = self._comparison, []
+        for label, entry in comparison.entries.items():
+            if not isinstance(entry, Imported):
+                continue
+            record, is_accepted = comparison.imported(label), label in self._accepted
+            if record is None:
+                yield label, entry
+            elif self._folder.contract_of(record):
+                if is_accepted:
+                    parts = comparison.parts[label]
+                    self._history.tools[label] = structs.replace(record, parts=parts)
+                elif comparison.has_changed(label):
+                    self._findings.append(comparison.change(label))
+            elif is_accepted or comparison.has_changed(label):
+                self._imported_names.discard(record.name)
+                yield label, entry
+            else:
+                declined.append(label)
+        if declined:
+            message = (
+                f"left out {counted(len(declined), 'tool')} whose contract was deleted: "
+                + wording.names(declined)
+            )
+            hint = "To have one back, import with `--accept NAME`. `--accept '*'` takes all."
+            finding = file_error(self._source.name, "deleted", message, hint)
+            self._findings.append(finding._replace(level="info"))
+
+    def _named(self, entry: Imported) -> tuple[Imported, str]:
+        """A name that is free, or else that of a contract which may be this tool's."""
+        label, folder, service = (
+            entry.contract["name"],
+            self._folder,
+            self._history.service,
         )
-        self._python_names = {name for name, _, _ in claims}
-        self._source_names = source_names
-
-    def name_for(self, wanted: str, original: str) -> str:
-        """A name that is free, or else the one that an earlier import gave the tool."""
+        usable = re.sub(r"[^A-Za-z0-9_-]+", "_", label)
+        usable = usable if usable == label else usable.strip("_") or "tool"
+        usable = usable if re.match(r"[A-Za-z_]", usable) else f"tool_{usable}"
+        is_sound = usable[:MAX_NAME_LENGTH] == label
+        cause = "is taken in Python" if is_sound else "is not one that providers take"
+        if service and folder.services.get(usable, service) != service:
+            cause = f"is taken by the service `{folder.services[usable]}`"
+            usable = f"{names.module_name(service)}_{usable}"
 
         def is_taken(name: str) -> bool:
-            is_anothers = name != original and name in self._source_names
-            clashes = not self._python_names.isdisjoint(_python_names(name))
-            return is_anothers or (clashes and name not in self.files)
+            is_anothers = name != label and name in self._comparison.entries
+            if is_anothers or name in self._imported_names:
+                return True
+            clashes = not folder.python_names.isdisjoint(_python_names(name))
+            return clashes and name not in folder.contracts
 
-        return unique(wanted, is_taken, "_", MAX_NAME_LENGTH)
+        name = wording.unique(usable, is_taken, "_", MAX_NAME_LENGTH)
+        folder.python_names.update(_python_names(name))
+        self._imported_names.add(name)
+        if name != label:
+            note = Note(("name",), "name", f"the name {cause}; it became `{name}`")
+            entry = entry._replace(notes=(*entry.notes, note))
+        return entry, name
 
-    def add(self, name: str, file: str, text: str) -> None:
-        self.root.mkdir(parents=True, exist_ok=True)
-        with (self.root / file).open("xb") as handle:
-            handle.write(text.encode())
-        self._python_names.update(_python_names(name))
-        self.written += 1
+    def _draft(
+        self, label: str, entry: Imported, name: str
+    ) -> tuple[ToolRecord, str] | None:
+        """The record and text of a contract to write, unless something is in the way."""
+        if fault := self._shared.fault_in(entry.contract["input_schema"]):
+            self._skipped.append(
+                Skipped(fault.path, label, fault.message, fault.hint, fault.rule)
+            )
+            return None
+        contract = self._with_service(self._shared.linked(entry.contract))
+        file = self._folder.contracts.get(name) or f"{names.module_name(name)}.yaml"
+        record = ToolRecord(
+            self._history.origin.source,
+            label,
+            name,
+            file,
+            digest_of(contract["via"]) if "via" in contract else None,
+            self._comparison.parts[label],
+        )
+        draft = Draft(
+            self._source, entry, self._folder, f"{names.module_name(name)}.yaml"
+        )
+        text = draft.text(contract | {"name": name})
+        if isinstance(text, Skipped):
+            self._skipped.append(text)
+        elif self._folder.has_stem(file):
+            self._adopt(record, entry, text)
+        else:
+            self._remarks += draft.remarks
+            return record, text
+        return None
+
+    def _with_service(self, contract: dict[str, Any]) -> dict[str, Any]:
+        if "via" in contract and self._history.service:
+            return contract | {
+                "via": {"service": self._history.service} | contract["via"]
+            }
+        return {key: value for key, value in contract.items() if key != "via"}
+
+    def _adopt(self, record: ToolRecord, entry: Imported, text: str) -> None:
+        """A file that no import is known to have written has the tool's name."""
+        path = self._folder.root / str(record.file)
+        if record.label in self._accepted or (
+            path.is_file() and read_text(path) == text
+        ):
+            self._history.tools[record.label] = record
+            return
+        hint = (
+            f"If that is this tool's contract, import with `--accept "
+            f"{shlex.quote(record.label)}`. If not, rename it."
+        )
+        reason = f"{path} is already there"
+        self._skipped.append(
+            Skipped(entry.path, record.label, reason, hint, "already-exists")
+        )
+
+    def _record_the_rest(self) -> None:
+        """Note the tools without a contract, which are then no news. Forget those gone."""
+        entries, records = self._comparison.entries, self._history.tools
+        for label, entry in entries.items():
+            is_given_up = label in self._accepted and isinstance(entry, Skipped)
+            if label not in records or is_given_up:
+                records[label] = ToolRecord(self._history.origin.source, label)
+        for label in records.keys() - entries.keys():
+            if label in self._accepted or not self._folder.contract_of(records[label]):
+                del records[label]
+
+    def _skip_finding(self, skipped: Skipped) -> Finding:
+        path, name, reason, hint, rule = skipped
+        message = f"skipped {f'`{name}`' if name else 'an entry'}: {reason}"
+        return self._source.finding(path, rule, message, hint, tool=name)
 
 
 def _python_names(tool: str) -> list[str]:
     return [
         names.module_name(tool),
-        *(names.tool_class(tool, r) for r in ("Args", "Result")),
+        *(names.tool_class(tool, role) for role in ("Args", "Result")),
     ]
-
-
-class _Import:
-    def __init__(self, source: Document, entry: Imported, folder: _Folder) -> None:
-        self._source, self._entry, self._folder = source, entry, folder
-        self._label: str = entry.contract["name"]
-        self._notes = [*entry.notes]
-
-    def run(self) -> list[Remark] | Skipped:
-        folder, name = self._folder, self._name()
-        file = folder.files.get(name) or f"{names.module_name(name)}.yaml"
-        text = self._sound_text(self._contract(name), file)
-        if isinstance(text, Finding):
-            place = self._in_source(text.path)
-            return Skipped(place, self._label, text.message, text.hint, text.rule)
-        if name in folder.files or file.rpartition(".")[0] in folder.file_stems:
-            path = folder.root / file
-            if path.is_file() and path.read_bytes() == text.encode():
-                return []
-            reason = f"{path} is already there"
-            hint = "Remove that contract, or import into another folder and compare."
-            return Skipped(
-                self._entry.path, self._label, reason, hint, "already-exists"
-            )
-        folder.add(name, file, text)
-        return [Remark(self._label, self._in_source(n.path), n) for n in self._notes]
-
-    def _name(self) -> str:
-        usable = re.sub(r"[^A-Za-z0-9_-]+", "_", self._label)
-        usable = usable if usable == self._label else usable.strip("_") or "tool"
-        usable = usable if re.match(r"[A-Za-z_]", usable) else f"tool_{usable}"
-        name = self._folder.name_for(usable, self._label)
-        if name != self._label:
-            is_sound = usable[:MAX_NAME_LENGTH] == self._label
-            cause = (
-                "is taken in Python" if is_sound else "is not one that providers take"
-            )
-            self._note(("name",), "name", f"the name {cause}; it became `{name}`")
-        return name
-
-    def _contract(self, name: str) -> dict[str, Any]:
-        contract: dict[str, Any] = self._entry.contract | {"name": name}
-        contract["effect"] = contract["effect"] or "destructive"
-        description = contract["description"]
-        if not (isinstance(description, str) and description.strip()):
-            words = names.snake_case(name).replace("_", " ")
-            contract["description"] = f"{words.capitalize() or name}."
-            self._note(
-                (), "description", "there is no description; one was made from the name"
-            )
-        for note in mend_root(contract["input_schema"]):
-            self._note(("input_schema",), "root-type", note)
-        return contract
-
-    def _sound_text(self, contract: dict[str, Any], file: str) -> str | Finding:
-        """The text of a contract that builds, or the error that stands in its way."""
-        as_read, noted = fresh_copy(contract), len(self._notes)
-        outcome = self._mended_text(contract, file)
-        if isinstance(outcome, str):
-            return outcome
-        # A mend may have moved what a reference pointed at, so start again.
-        contract = as_read
-        del self._notes[noted:]
-        self._mend_references(contract)
-        while True:
-            outcome = self._mended_text(contract, file)
-            if isinstance(outcome, str) or outcome.path[:1] != ("output_schema",):
-                return outcome
-            loss = loosen_output(contract, outcome.path)
-            self._note(outcome.path, "output", f"{outcome.message}; {loss}")
-
-    def _mend_references(self, contract: dict[str, Any]) -> None:
-        for key in SCHEMA_KEYS:
-            if isinstance(schema := contract.get(key), dict):
-                for path, message in redirect_references(schema, self._source.value):
-                    self._note((key, *path), "bad-ref", message)
-                hoist_references(schema)
-
-    def _mended_text(self, contract: dict[str, Any], file: str) -> str | Finding:
-        """Load the contract as a build would, mending its faults until it has none."""
-        while True:
-            text = contract_text(
-                contract, review_effect=not self._entry.contract["effect"]
-            )
-            report = Reporter(SpecsFolder(self._folder.root, {file: text}), file)
-            sound = analyse(report, {}) is not None
-            # Last first, so that removing an item moves none that is yet to be mended.
-            own = sorted(
-                (f for f in report.findings if f.file == file),
-                reverse=True,
-                key=lambda f: f[:3],
-            )
-            mended = [(f, note) for f in own if (note := mend(contract, f))]
-            for finding, note in reversed(mended):
-                self._note(finding.path, finding.rule, f"{finding.message}; {note}")
-            if not mended:
-                errors = (f for f in report.findings if f.level == "error")
-                return text if sound else next(errors)
-
-    def _note(self, path: Steps, kind: str, message: str) -> None:
-        self._notes.append(Note(path, kind, message))
-
-    def _in_source(self, path: Steps) -> Steps:
-        """Where a place in the contract is in the source."""
-        if path and path[0] in SCHEMA_KEYS:
-            path = self._entry.places.get(str(path[0]), ()) + path[1:]
-        return self._entry.path + path

@@ -1,14 +1,12 @@
 """A contract as YAML that a person would be glad to edit."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
 from toolgen.sources.yaml12 import plain_value
 
-_REVIEW = (
-    "  # Review: the source does not say. Use read or write if that is what it does."
-)
 _SHORT_LIST = 70
 
 
@@ -44,9 +42,12 @@ _Dumper.add_representer(str, _text)
 _Dumper.add_representer(list, _list)
 
 
-def contract_text(contract: dict[str, Any], *, review_effect: bool) -> str:
+def yaml_text(document: dict[str, Any], review: Mapping[str, str] = {}) -> str:
+    """`review` has comments, each for a key at the top whose value is one word."""
     text = yaml.dump(
-        contract, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=80
+        document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=80
     )
-    line = f"\neffect: {contract['effect']}"
-    return text.replace(line, line + _REVIEW, 1) if review_effect else text
+    for key, comment in review.items():
+        line = f"\n{key}: {document[key]}"
+        text = text.replace(line, f"{line}  # Review: {comment}", 1)
+    return text

@@ -9,6 +9,7 @@ Kind: TypeAlias = Literal["http", "mcp", "function"]
 Location: TypeAlias = Literal["path", "query", "header", "cookie", "body"]
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+SERVICE_NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"
 FORM = "application/x-www-form-urlencoded"
 _METHODS_WITH_A_BODY = ("POST", "PUT", "PATCH", "QUERY")
 
