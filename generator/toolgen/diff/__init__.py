@@ -57,7 +57,8 @@ def tool_changes(
     yield from clauses.postcondition_changes(old, new)
     yield from clauses.error_changes(old, new)
     yield from clauses.deprecation_changes(old, new, today)
-    if arguments.places:
+    limits = {spec.contract.max_definition_chars for spec in (old, new)}
+    if arguments.places or limits != {None}:
         yield from clauses.strictness_changes(old, new, providers)
 
 

@@ -1,9 +1,11 @@
-"""A tool's entry in each `definitions/` file, and why it cannot be strict."""
+"""A tool's entry in each `definitions/` file, and what the entry falls short of."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from toolgen.emit.validators import json_text
+from toolgen.runtime.core.wording import name, names, shortlist
+from toolgen.runtime.definitions.abridging import Abridged
 from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
 from toolgen.sources.documents import Origin, Reporter
@@ -42,3 +44,44 @@ def report_plain_fallbacks(
             "Nothing has to change, since the validator enforces the whole contract.",
             "info",
         )
+
+
+def abridgements(
+    writer: DefinitionWriter, providers: Sequence[Provider]
+) -> dict[str, list[str]]:
+    """What is abridged, in words, and for which providers."""
+    affected: dict[str, list[str]] = defaultdict(list)
+    for provider in providers if writer.contract.max_definition_chars else ():
+        if abridged := writer.abridged(provider.plain):
+            affected[_in_words(abridged)].append(provider.name)
+    return affected
+
+
+def _in_words(abridged: Abridged) -> str:
+    losses = []
+    if parts := abridged.brief_parts:
+        listed = shortlist([name(p) if p else "the rules on the call" for p in parts])
+        losses.append(f"only the type and description are shown of {listed}")
+    if abridged.width is not None:
+        losses.append("long descriptions are cut")
+    if abridged.omitted:
+        losses.append(f"{names(abridged.omitted)} are not shown")
+    return "; ".join(losses)
+
+
+def report_abridgements(
+    writer: DefinitionWriter, providers: Sequence[Provider], report: Reporter
+) -> None:
+    if (limit := writer.contract.max_definition_chars) is None:
+        return
+    origin = Origin(report.file, ("max_definition_chars",))
+    needed = max((writer.length(provider.plain) for provider in providers), default=0)
+    if needed > limit:
+        message = f"the tool's rules alone take {needed:,} characters of its definition"
+        hint = "Raise the limit, or shorten the preconditions and errors."
+        report.add(origin, "bad-value", message, hint)
+    elif affected := abridgements(writer, providers):
+        losses, first = next(iter(affected.items()))
+        message = f"abridged for {', '.join(first)}: {losses}"
+        hint = "The validator enforces all of it. TOOLS.md has this for each provider."
+        report.add(origin, "abridged", message, hint, "info")

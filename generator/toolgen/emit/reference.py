@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from toolgen.analysis import Analysis
 from toolgen.emit import markdown
+from toolgen.emit.definitions import abridgements
 from toolgen.runtime.core.contract import Contract, Precondition
 from toolgen.runtime.core.jsontext import compact
 from toolgen.runtime.definitions.dialect import Dialect
@@ -36,6 +37,7 @@ class Section:
     postconditions: list[str]
     errors: list[_Row]
     enforcement: list[_Row]
+    abridgements: list[_Row]
 
 
 def reference_section(
@@ -76,6 +78,10 @@ def reference_section(
             for e in contract.errors
         ],
         enforcement=[*_enforcement(writer, providers)],
+        abridgements=[
+            (", ".join(affected), text(losses))
+            for losses, affected in abridgements(writer, providers).items()
+        ],
     )
 
 

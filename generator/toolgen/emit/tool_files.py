@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 from toolgen.analysis import Analysis
 from toolgen.cases.derive import derive_cases
-from toolgen.emit.definitions import list_entries, report_plain_fallbacks
+from toolgen.emit.definitions import (
+    list_entries,
+    report_abridgements,
+    report_plain_fallbacks,
+)
 from toolgen.emit.models import ModelModule
 from toolgen.emit.reference import Section, reference_section
 from toolgen.emit.stubs import ErrorClass, Method, error_class, stub_methods
@@ -44,6 +48,7 @@ def render_tool(
     name = tool.contract.callable_name
     writer = DefinitionWriter(tool.contract, tool.spec.input.schema)
     report_plain_fallbacks(writer, providers, report)
+    report_abridgements(writer, providers, report)
     cases = ",\n".join(f"  {compact(case)}" for case in derive_cases(tool.spec, report))
     files = {
         f"validators/{tool.module}.py": render_validator(tool),

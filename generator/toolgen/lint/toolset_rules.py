@@ -38,7 +38,9 @@ def too_many_tools(tools: Sequence[LintedTool]) -> Iterator[Fault]:
         yield Fault(None, f"{len(tools)} tools are on offer, more than {MAX_TOOLS}")
 
 
-@toolset_rule(fix="Shorten descriptions, or split the tool.")
+@toolset_rule(
+    fix="Shorten descriptions, split the tool, or set `max_definition_chars`."
+)
 def token_budget(tools: Sequence[LintedTool]) -> Iterator[Fault]:
     """A definition over an estimated 1,000 tokens, or a set over 10,000.
 

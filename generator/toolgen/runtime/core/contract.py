@@ -92,6 +92,8 @@ class Contract(_Data, frozen=True):
     #: The `x-` keys, under their whole names.
     extensions: dict[str, Any] = {}
     via: Via | None = None
+    #: Past this, a model is shown an abridged schema.
+    max_definition_chars: int | None = None
     #: Changes whenever anything above does.
     fingerprint: str = ""
 

@@ -12,7 +12,7 @@ from ..core.wording import name, unique
 from ..schema.keywords import DEFS, NOTHING, Node, keys_named, walk
 from ..schema.phrases import phrase
 from .dialect import Cost, Dialect
-from .outline import Outline, Outliner
+from .outline import Outline, Outlined
 from .translation import with_provider_names
 
 _MAX_NAME = 64
@@ -55,7 +55,7 @@ def safe_names(document: Node, dialect: Dialect) -> dict[str, str]:
 
 
 def lower(
-    outlined: Outliner,
+    outlined: Outlined,
     dialect: Dialect,
     renamed: dict[str, str],
     *,
@@ -75,7 +75,7 @@ class _Lowering:
         self.optionals = self.unions = self.properties = 0
         self.enum_values = self.characters = 0
 
-    def run(self, outlined: Outliner) -> Lowered:
+    def run(self, outlined: Outlined) -> Lowered:
         if outlined.defs and not self.dialect.recursion:
             raise InexpressibleError("its schema is recursive or too large to inline")
         schema = self._node(outlined.root, "", 0, can_exit=True)

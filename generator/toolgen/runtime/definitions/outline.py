@@ -6,7 +6,7 @@ References are inlined, `allOf` is merged and each node has one type or is a uni
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 from ..core.wording import unique
 from ..schema.jsontypes import ALL_TYPES, type_name
@@ -46,6 +46,11 @@ class Outline:
     items: Outline | None = None
     nullable: bool = False
     size: int = 1
+
+
+class Outlined(Protocol):
+    root: Outline
+    defs: dict[str, Outline]
 
 
 class Outliner:

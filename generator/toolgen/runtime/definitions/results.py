@@ -8,9 +8,10 @@ from typing import Any
 
 from ..schema.keywords import Node, Subschema, keys_named, walk
 from ..schema.view import Schema
+from .abridging import abridge, characters
 from .dialect import COMMON_FORMATS, EVERYTHING, Dialect
 from .lowering import lower
-from .outline import Outliner
+from .outline import Outlined, Outliner
 
 _EXACT_INTEGERS = 2**53
 #: Draft 7 ignores these, which under `not`, `if` or `oneOf` makes it refuse more.
@@ -55,10 +56,19 @@ _ANY_CLIENT = Dialect(
 
 
 def listed_result(output_schema: Node) -> Node:
+    return _listed(Outliner(Schema(output_schema)))
+
+
+def abridged_result(output_schema: Node, room: int) -> Node | None:
+    """None if not even its type fits into `room` characters."""
+    whole = Outliner(Schema(output_schema))
+    listed = _listed(abridge(whole, room, lambda shown: characters(_listed(shown))))
+    return listed if characters(listed) <= room else None
+
+
+def _listed(outlined: Outlined) -> Node:
     # Open, so that a client with an older listing still takes a newer result.
-    listed = lower(
-        Outliner(Schema(output_schema)), _ANY_CLIENT, {}, closing=False
-    ).schema
+    listed = lower(outlined, _ANY_CLIENT, {}, closing=False).schema
     for _, node in [*walk(listed)]:
         if "prefixItems" in node:  # draft 7 would apply `items` to the leading ones too
             node["unevaluatedItems"] = node.pop("items")

@@ -5,16 +5,29 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+import msgspec
+
 from ..core.contract import Contract
+from ..core.wording import clip
 from ..schema.keywords import Node
 from ..schema.view import Schema, arguments_schema
+from .abridging import Abridged, abridge, characters
 from .description import describe
 from .dialect import Cost, Dialect, Dialects
 from .lowering import InexpressibleError, Lowered, lower, safe_names
 from .outline import Outliner
 from .reduction import reduce_to_shape
-from .results import listed_result
+from .results import abridged_result, listed_result
 from .translation import Translator, with_provider_names
+
+#: The most that a provider's own keys and flags add to a definition.
+_ENVELOPE = 300
+#: How much longer than an argument's a tool's description stays, once both are cut.
+_DESCRIPTION_SHARE = 8
+_SHORTEST_DESCRIPTION = 200
+_ABRIDGED = (
+    "Some arguments are shown without their details. A rejection says what they take."
+)
 
 
 class Definition(NamedTuple):
@@ -42,6 +55,7 @@ class DefinitionWriter:
         self._description = describe(contract, self._arguments.root.possible_properties)
         self._lowered: dict[Dialect, Lowered | str] = {}
         self._renamed: dict[object, dict[str, str]] = {}
+        self._abridged: dict[Dialect, Abridged] = {}
 
     @cached_property
     def _outlined(self) -> Outliner:
@@ -63,11 +77,75 @@ class DefinitionWriter:
         """The lowered input schema, or why a strict dialect cannot express it."""
         if dialect not in self._lowered:
             try:
-                renamed = self.renamed(dialect)
-                self._lowered[dialect] = lower(self._outlined, dialect, renamed)
+                self._lowered[dialect] = self._fitted(dialect)
             except InexpressibleError as error:
                 self._lowered[dialect] = str(error)
         return self._lowered[dialect]
+
+    def abridged(self, dialect: Dialect) -> Abridged | None:
+        """None if the model is shown the whole contract."""
+        self.lowered(dialect)
+        return self._abridged.get(dialect)
+
+    def length(self, dialect: Dialect) -> int:
+        """The most characters that a definition takes, without its output schema."""
+        lowered = self.lowered(dialect)
+        if isinstance(lowered, str):
+            return 0
+        return self._size(*self._written(dialect, lowered, self.abridged(dialect)))
+
+    def _fitted(self, dialect: Dialect) -> Lowered:
+        renamed = self.renamed(dialect)
+        whole = lower(self._outlined, dialect, renamed)
+        limit = self.contract.max_definition_chars
+        if limit is None or self._size(*self._written(dialect, whole, None)) <= limit:
+            return whole
+        if dialect.strict:  # which cannot leave a part open
+            raise InexpressibleError("it is longer than `max_definition_chars`")
+
+        def size_of(shown: Abridged) -> int:
+            lowered = lower(shown, dialect, renamed)
+            return self._size(*self._written(dialect, lowered, shown))
+
+        self._abridged[dialect] = abridge(self._outlined, limit, size_of)
+        return lower(self._abridged[dialect], dialect, renamed)
+
+    def _size(self, description: str, schema: Node) -> int:
+        names = [self.contract.callable_name, self.contract.title]
+        return _ENVELOPE + characters([*names, description, schema])
+
+    def _written(
+        self, dialect: Dialect, lowered: Lowered, abridged: Abridged | None
+    ) -> tuple[str, Node]:
+        """The description and the schema, as the model reads them."""
+        text = self._abridged_description(abridged) if abridged else self._description
+        text = with_provider_names(text, lowered.renamed)
+        if lowered.preface and lowered.preface.strip() not in text:
+            text += f"\n\nArguments: {lowered.preface}"
+        if dialect.shape_only:
+            return reduce_to_shape(text, lowered.schema)
+        return text, lowered.schema
+
+    def _abridged_description(self, abridged: Abridged) -> str:
+        """The rules of the contract are never cut."""
+        contract = self.contract
+        if abridged.width is not None:
+            width = max(abridged.width * _DESCRIPTION_SHARE, _SHORTEST_DESCRIPTION)
+            shortened = clip(contract.description, width)
+            contract = msgspec.structs.replace(contract, description=shortened)
+        text = describe(contract, self._arguments.root.possible_properties)
+        hides_parts = abridged.brief_parts or abridged.omitted
+        return f"{text}\n\n{_ABRIDGED}" if hides_parts else text
+
+    def _result_beside(self, description: str, schema: Node) -> Node | None:
+        """The output schema, in the room that the rest of the definition leaves."""
+        limit, written = self.contract.max_definition_chars, self.contract.output_schema
+        if limit is None or written is None:
+            return self.output_schema
+        room = limit - self._size(description, schema)
+        if characters(self.output_schema) <= room:
+            return self.output_schema
+        return abridged_result(written, room)
 
     def strict_cost(self, dialects: Dialects) -> Cost | None:
         """None if the tool cannot be strict."""
@@ -89,14 +167,13 @@ class DefinitionWriter:
         lowered = self.lowered(dialect)
         if isinstance(lowered, str):
             raise InexpressibleError(lowered)
-        text = with_provider_names(self._description, lowered.renamed)
-        if lowered.preface and lowered.preface.strip() not in text:
-            text += f"\n\nArguments: {lowered.preface}"
-        schema = lowered.schema
-        if dialect.shape_only:
-            text, schema = reduce_to_shape(text, schema)
+        text, schema = self._written(dialect, lowered, self.abridged(dialect))
         return Definition(
-            self.contract, text, schema, strict, lambda: self.output_schema
+            self.contract,
+            text,
+            schema,
+            strict,
+            lambda: self._result_beside(text, schema),
         )
 
 
