@@ -21,6 +21,7 @@ PROVIDER_NAMES = (
 )
 INTEGRATION_NAMES = ("mcp", "pydantic-ai", "openai-agents", "langchain", "fastmcp")
 STORE_NAMES = ("memory", "sqlite", "postgres")
+BACKEND_NAMES = ("http", "mcp", "function")
 LINT_LEVELS = (*LEVELS, "off")
 
 
@@ -29,6 +30,8 @@ class Settings(NamedTuple):
     providers: tuple[str, ...] = PROVIDER_NAMES
     integrations: tuple[str, ...] = ()
     stores: tuple[str, ...] = ()
+    #: Forms of `via` to provide for, besides those that the contracts use.
+    backends: tuple[str, ...] = ()
     #: The implementation that the generated tests call, as "module:attribute".
     toolbox: str | None = None
     #: A level for each lint rule whose own is overridden.
@@ -46,6 +49,7 @@ _CHOICES = {
     "providers": PROVIDER_NAMES,
     "integrations": INTEGRATION_NAMES,
     "stores": STORE_NAMES,
+    "backends": BACKEND_NAMES,
 }
 _EXPECTED: dict[str, tuple[Callable[[Any], object], str]] = {
     "out": (lambda value: isinstance(value, str) and value, "a folder's path"),

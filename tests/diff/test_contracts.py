@@ -24,7 +24,16 @@ def pre(rule):
     return {"preconditions": [rule]}
 
 
+def via(**http):
+    return {"via": {"service": "shop", "http": {"method": "GET", "path": "/a"} | http}}
+
+
 BREAKING = [
+    (via(), {}, "via-changed"),
+    (via(), via(method="DELETE"), "via-changed"),
+    (via(), via(arguments={"n": "header"}), "via-changed"),
+    (via(method="PUT"), via(method="PUT", body={"required": True}), "via-changed"),
+    (via(), via(accept="text/csv"), "via-changed"),
     ({}, {"effect": "write"}, "effect-changed"),
     ({"effect": "destructive"}, {}, "effect-changed"),
     ({}, {"idempotent": False}, "idempotence-lost"),
@@ -37,6 +46,7 @@ BREAKING = [
     ({}, sunset("2030-06-14"), "sunset-earlier"),
 ]
 COMPATIBLE = [
+    ({}, via(), "via-added"),
     (pre(CHECK), {}, "precondition-removed"),
     ({}, {"postconditions": [PROMISE]}, "postcondition-added"),
     ({}, {"errors": [ERROR]}, "error-added"),

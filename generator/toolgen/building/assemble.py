@@ -62,6 +62,8 @@ def assemble(
     tools.sort(key=lambda tool: tool.contract.callable_name)
     lists, request_findings = definition_lists(tools, settings.providers, folder)
     joint = _encoded(joint_files(tools, shared.records)) | lists
+    kinds = {tool.contract.via.kind for tool in tools if tool.contract.via}
+    settings = settings._replace(backends=tuple(sorted({*kinds, *settings.backends})))
     return Package(
         findings + request_findings,
         _all_files(_encoded(package_files(settings)), joint, tools),

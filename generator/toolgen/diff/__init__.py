@@ -12,6 +12,7 @@ from toolgen.diff.changes import Change
 from toolgen.diff.inclusion import compare
 from toolgen.diff.results import result_changes
 from toolgen.diff.sides import Baseline, despite_stale_examples, load_baseline
+from toolgen.diff.via import via_changes
 from toolgen.findings import Finding, ordered
 from toolgen.runtime.core.contract import Deprecation
 from toolgen.runtime.providers import PROVIDERS
@@ -53,6 +54,7 @@ def tool_changes(
     yield from argument_changes(old, new, arguments)
     yield from result_changes(old, new)
     yield from clauses.heading_changes(old, new)
+    yield from via_changes(old, new)
     yield from clauses.precondition_changes(old, new)
     yield from clauses.postcondition_changes(old, new)
     yield from clauses.error_changes(old, new)

@@ -45,6 +45,11 @@ PRECONDITION_ADDED = _breaking("precondition-added")
 PRECONDITION_CHANGED = _breaking("precondition-changed")
 POSTCONDITION_REMOVED = _breaking("postcondition-removed")
 ERROR_REMOVED = _breaking("error-removed")
+VIA_CHANGED = _breaking(
+    "via-changed",
+    "The same call may now do something else, and waiting approvals lapse. "
+    "Keep `{tool}` as it was, and {new_version}.",
+)
 TOOL_REMOVED = _breaking(
     "tool-removed",
     "Restore `{tool}`, and remove it only after its `deprecated.sunset`. "
@@ -88,6 +93,7 @@ ERROR_ADDED = _kind("error-added")
 RETRYABLE_CHANGED = _kind("retryable-changed")
 TIMEOUT_CHANGED = _kind("timeout-changed")
 DEPRECATION_CHANGED = _kind("deprecation-changed")
+VIA_ADDED = _kind("via-added")
 TOOL_ADDED = _kind("tool-added")
 VERSION_ADDED = _kind("version-added")
 TOOL_RETIRED = _kind("tool-retired")

@@ -5,7 +5,7 @@ from pathlib import Path
 import toolgen
 from toolgen.emit import python
 from toolgen.emit.templates import render
-from toolgen.settings import Settings
+from toolgen.settings import BACKEND_NAMES, Settings
 
 _SOURCE = Path(toolgen.__file__).parent
 _FOR_EVERY_INTEGRATION = ("__init__", "_calls", "_conversations")
@@ -17,6 +17,10 @@ _INTEGRATIONS = {
     "fastmcp": ("fastmcp", "_mcp_calls"),
 }
 _STORES = {"memory": (), "sqlite": ("_sql", "sqlite"), "postgres": ("_sql", "postgres")}
+_UNCHECKED = (
+    "# No contract uses this backend, so its libraries may be missing.\n"
+    "# mypy: ignore-errors\n"
+)
 
 
 def copied_files(settings: Settings) -> dict[str, str]:
@@ -33,9 +37,20 @@ def copied_files(settings: Settings) -> dict[str, str]:
         files["stores/__init__.py"] = python.HEADER + render(
             "stores.py", stores=settings.stores
         )
-    return files
+    return files | _backends(settings.backends) if settings.backends else files
 
 
-def _copy(path: str) -> str:
+def _backends(kinds: tuple[str, ...]) -> dict[str, str]:
+    """All of them, so that which names can be imported does not depend on the contracts."""
+    unused = tuple(f"backends/{kind}" for kind in BACKEND_NAMES if kind not in kinds)
+    sources = sorted((_SOURCE / "backends").rglob("*.py"))
+    paths = [path.relative_to(_SOURCE).as_posix() for path in sources]
+    return {
+        path: _copy(path, _UNCHECKED if path.startswith(unused) else "")
+        for path in paths
+    }
+
+
+def _copy(path: str, preamble: str = "") -> str:
     source = (_SOURCE / path).read_text("utf-8")
-    return python.HEADER + source.replace("from ..runtime", "from .._runtime")
+    return python.HEADER + preamble + source.replace("..runtime", ".._runtime")

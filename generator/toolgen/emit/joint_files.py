@@ -65,6 +65,8 @@ def _catalog_entry(tool: RenderedTool) -> dict[str, object]:
         if rule.guard:
             guards[rule.guard] = names.guard_method(contract.callable_name, rule.guard)
     entry = Entry(tool.module, contract.name, guards, after, contract.deprecated)
+    if contract.via:
+        entry = msgspec.structs.replace(entry, via=contract.via.outline)
     fields: dict[str, object] = msgspec.to_builtins(entry)
     fields["exports"] = dict.fromkeys(tool.classes, f"models.{tool.module}") | {
         error.name: "errors" for error in tool.errors

@@ -9,6 +9,7 @@ from toolgen.emit import markdown
 from toolgen.emit.definitions import abridgements
 from toolgen.runtime.core.contract import Contract, Precondition
 from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.core.via import Via
 from toolgen.runtime.definitions.dialect import Dialect
 from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
@@ -30,6 +31,7 @@ class Section:
     notice: str | None
     description: str
     use_when: str | None
+    via: str | None
     arguments: list[_Row]
     result: str | None
     result_fields: list[_Row]
@@ -55,6 +57,7 @@ def reference_section(
         notice=contract.notice and text(contract.notice),
         description=markdown.paragraphs(contract.description),
         use_when=contract.use_when and text(contract.use_when),
+        via=_via(contract.via) if contract.via else None,
         arguments=[*_fields(tool.spec.input.schema.root, "", set())],
         result=text(expectation(output.schema.root)) if output else None,
         result_fields=[*_fields(output.schema.root, "", set())] if output else [],
@@ -91,6 +94,12 @@ def _approval(contract: Contract) -> str | None:
     if contract.approval_policy == "always":
         return "Each call needs approval."
     return "No call needs approval." if contract.effect == "destructive" else None
+
+
+def _via(via: Via) -> str:
+    kind = {"http": "request", "mcp": "MCP tool", "function": "function"}[via.kind]
+    target, service = markdown.code(via.target), markdown.code(via.service)
+    return f"the {kind} {target} of the service {service}"
 
 
 def _fields(view: SchemaView, prefix: str, seen: set[SchemaView]) -> Iterator[_Row]:

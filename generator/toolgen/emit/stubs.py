@@ -51,6 +51,10 @@ def stub_methods(tool: Analysis) -> list[Method]:
 
 def _handler_text(contract: Contract) -> str:
     paragraphs = [contract.description.strip(), contract.notice]
+    if via := contract.via:
+        paragraphs.append(
+            f"Optional. Without it, the backend `{via.service}` calls `{via.target}`."
+        )
     sections = {
         "Already checked": [rule.description for rule in contract.preconditions],
         "Must hold afterwards": [rule.description for rule in contract.postconditions],

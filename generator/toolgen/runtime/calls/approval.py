@@ -18,7 +18,7 @@ from .keys import new_key
 from .memory import StoreError
 from .outcome import Outcome, ToolCall
 from .pending import Pending
-from .prepare import Unfit, confirm, end_unrun, prepare, screen
+from .prepare import Unfit, confirm, end_unrun, prepare, routed, screen
 from .running import Invoke, is_interruption
 from .scope import Scope
 from .store import Claim
@@ -120,7 +120,9 @@ async def answer(
         args = binding.tool.validate(call.arguments)
         if not isinstance(args, Rejection):
             checked = CheckedCall(call, binding, args, repairs, needs_approval=True)
-            return await execute(scope, invoke, checked, approved=approved)
+            # A pending call's arguments are in the contract's own form.
+            if isinstance(ready := routed(scope, checked, None), CheckedCall):
+                return await execute(scope, invoke, ready, approved=approved)
     failure = (
         endings.CONTRACT_CHANGED if approved is True else endings.refused(approved)
     )

@@ -12,6 +12,8 @@ from .running import Callee
 if TYPE_CHECKING:  # a call that names no provider never loads these
     from ..definitions.translation import Translator
     from ..definitions.writer import DefinitionWriter
+    from .backend import Backend
+    from .routes import Route
 
 
 class Binding:
@@ -21,13 +23,16 @@ class Binding:
         entry: Entry,
         handlers: object,
         remembered: Collection[str] | None,
+        backend: "Backend | None" = None,
     ) -> None:
         def callee(method: str) -> Callee:
             return Callee(getattr(handlers, method), lane=method)
 
         self.tool = tool
         self.contract = contract = tool.contract
-        self.handler = callee(entry.module)
+        #: None if a handler runs the tool.
+        self.route = None if backend is None else _route(tool, backend)
+        self.handler = self.route.callee if self.route else callee(entry.module)
         self.afters = [rule for rule in contract.preconditions if rule.after]
         self.guards = [
             (rule, callee(entry.guards[rule.guard]))
@@ -71,6 +76,12 @@ class Binding:
         return self._translators[provider]
 
 
+def _route(tool: Tool[Any], backend: "Backend") -> "Route":
+    from .routes import Route
+
+    return Route(tool, backend)
+
+
 class Bindings(dict[str, Binding | None]):
     """By name. Each is made on first use, since that loads the tool's module."""
 
@@ -80,8 +91,10 @@ class Bindings(dict[str, Binding | None]):
         names: Collection[str],
         handlers: object,
         remembered: Mapping[str, Collection[str]],
+        backends: Mapping[str, "Backend"],
     ) -> None:
-        self._catalog, self._names = catalog, names
+        """`backends` has the backend of each tool without a handler, by the tool's name."""
+        self._catalog, self._names, self._backends = catalog, names, backends
         self._handlers, self._remembered = handlers, remembered
 
     def __missing__(self, name: str) -> Binding | None:
@@ -89,4 +102,7 @@ class Bindings(dict[str, Binding | None]):
             return None
         entry, tool = self._catalog.entries[name], self._catalog.tool(name)
         remembered = self._remembered.get(entry.family)
-        return self.setdefault(name, Binding(tool, entry, self._handlers, remembered))
+        backend = self._backends.get(name)
+        return self.setdefault(
+            name, Binding(tool, entry, self._handlers, remembered, backend)
+        )

@@ -1,10 +1,10 @@
 """The tools that an application holds, each joined to its handler."""
 
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime
 from functools import partial
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from jiter import from_json
 from msgspec import structs
@@ -20,6 +20,9 @@ from .running import Callee, is_async
 from .signatures import wrong_signature
 from .stats import UNKNOWN_TOOL, Tally, ToolStats
 from .store import Store
+
+if TYPE_CHECKING:
+    from .backend import Backend
 
 Approver: TypeAlias = Callable[[ToolCall], bool | Awaitable[bool]]
 Observer: TypeAlias = Callable[[Outcome], object]
@@ -44,8 +47,12 @@ class BoundTools:
         clock: Callable[[], datetime | date | float] = time.time,
         ignore_keys: Iterable[str] = (),
         store: Store | None = None,
+        backends: "Mapping[str, Backend] | None" = None,
     ) -> None:
-        """`handlers` is any object or module with a method for each tool and guard."""
+        """`handlers` is any object or module with a method for each tool and guard.
+
+        A tool with a `via` needs no method, if `backends` has one for its service.
+        """
         if isinstance(only, str) or isinstance(ignore_keys, str):
             raise ToolboxError(
                 "`only` and `ignore_keys` take a list of names, not one name."
@@ -66,7 +73,23 @@ class BoundTools:
                 '`store` takes a store, such as `SqliteStore("tools.db")`.'
             )
         self.store = store
+        if not isinstance(backends, Mapping | None):
+            raise ToolboxError(
+                '`backends` takes one for each service, as in `{"shop": Http(url)}`.'
+            )
+        self.backends = dict(backends or {})
         self._handlers = handlers
+        #: The `via` of each tool that has no handler.
+        self.vias = {
+            name: via
+            for name in self.names
+            if (via := entries[name].via) and not self._method(entries[name].module)
+        }
+        routed = {
+            name: self.backends[via.service]
+            for name, via in self.vias.items()
+            if via.service in self.backends
+        }
         self._clock = clock
         self._tallies = {name: Tally() for name in self.names}
         self._unknown = Tally()
@@ -76,9 +99,13 @@ class BoundTools:
                 self._remembered.setdefault(family, {}).update(dict.fromkeys(paths))
         #: Gives None for a name that the toolbox does not hold.
         self.binding = Bindings(
-            self.catalog, {*self.names}, handlers, self._remembered
+            self.catalog, {*self.names}, handlers, self._remembered, routed
         ).__getitem__
-        if faults := [*self._selection_faults(chosen), *self._method_faults()]:
+        if faults := [
+            *self._selection_faults(chosen),
+            *self._method_faults(),
+            *self._backend_faults(),
+        ]:
             raise ToolboxError("\n  ".join(["The toolbox cannot be built:", *faults]))
 
     def _selection_faults(self, chosen: Iterable[str]) -> Iterator[str]:
@@ -91,16 +118,28 @@ class BoundTools:
                 if family not in families:
                     yield f"`only` leaves out `{family}`, which `{name}` needs first"
 
+    def _backend_faults(self) -> Iterator[str]:
+        if self.vias or self.backends:
+            from .routes import backend_faults
+
+            yield from backend_faults(self.vias, self.backends, self.catalog.package)
+
+    def _method(self, name: str) -> Callable[..., Any] | None:
+        """None if the application has not written it."""
+        found = getattr(self._handlers, name, None)
+        # A wrapper may copy a stub's name, but not the module that defines it.
+        defined_in = getattr(found, "__globals__", {}).get("__name__")
+        is_stub = defined_in == f"{self.catalog.package}.stubs"
+        return found if callable(found) and not is_stub else None
+
     def _method_faults(self) -> Iterator[str]:
-        stubs = f"{self.catalog.package}.stubs"
         for name in self.names:
             entry = self.catalog.entries[name]
-            for method in (entry.module, *entry.guards.values()):
-                found = getattr(self._handlers, method, None)
-                # A wrapper may copy a stub's name, but not the module that defines it.
-                defined_in = getattr(found, "__globals__", {}).get("__name__")
+            handler = () if name in self.vias else (entry.module,)
+            for method in (*handler, *entry.guards.values()):
+                found = self._method(method)
                 role = "handler" if method == entry.module else "guard"
-                if not callable(found) or defined_in == stubs:
+                if found is None:
                     yield f"`{name}` has no {role} `{method}(args, ctx)`"
                 elif written := wrong_signature(
                     found, partial(self._argument_names, name)

@@ -35,11 +35,14 @@ class CheckedCall(Struct, frozen=True):
     needs_approval: bool
     #: How long the checks took.
     seconds: float = 0.0
+    #: What a backend gets in place of `args`. None if a handler runs the tool.
+    outgoing: dict[str, Any] | None = None
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """`args` as plain JSON data."""
-        arguments: dict[str, Any] = to_json(self.args)
+        """What will run, as plain JSON data."""
+        running = self.args if self.outgoing is None else self.outgoing
+        arguments: dict[str, Any] = to_json(running)
         return arguments
 
     def as_pending(self) -> Pending:

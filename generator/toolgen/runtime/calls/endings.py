@@ -8,6 +8,7 @@ from msgspec import Struct
 from ..core.contract import Contract, ToolError, fill
 from ..core.rejection import Problem, Rejection, reject
 from ..core.wording import bounded
+from .backend_errors import BackendError, ServiceFault
 from .binding import Binding
 from .call import Call
 from .outcome import Status
@@ -17,6 +18,7 @@ LOGGER = logging.getLogger("toolgen")
 MAY_HAVE_HAPPENED = (
     "Its effect may have happened. Check the state before you send it again."
 )
+_TRY_AGAIN = "The arguments are not at fault. Try once more, or tell the user."
 
 
 class Failure(Struct, frozen=True):
@@ -70,11 +72,23 @@ def fault(call: Call, binding: Binding, raised: BaseException, *, ran: bool) -> 
     code = raised.code if isinstance(raised, BrokenPromiseError) else code
     LOGGER.error("%s in %s (call %r)", code, call.tool, call.call_id, exc_info=raised)
     harmless = binding.contract.is_idempotent
-    hint = "The arguments are not at fault. Try once more, or tell the user."
+    hint = _TRY_AGAIN
     if not harmless:
         effect = "Its effect may have happened" if ran else "It did not run"
         hint = f"{effect}. Do not retry; check the state or tell the user."
     return Failure("fault", code, _FAULTS[code], hint, harmless, (), raised)
+
+
+def of_backend(call: Call, binding: Binding, raised: BackendError) -> Failure:
+    code, message, hint = raised.code, raised.message, raised.hint
+    if not isinstance(raised, ServiceFault):
+        return Failure("error", code, message, hint or "", raised.retryable, (), raised)
+    LOGGER.error("%s in %s (call %r): %s", code, call.tool, call.call_id, message)
+    if raised.ran and not binding.contract.is_idempotent:
+        hint = " ".join(filter(None, [MAY_HAVE_HAPPENED, hint]))
+        return Failure("fault", code, message, hint, False, (), raised)
+    hint = hint or (_TRY_AGAIN if raised.ran else f"It did not run. {_TRY_AGAIN}")
+    return Failure("fault", code, message, hint, raised.retryable, (), raised)
 
 
 def interrupted(binding: Binding, raised: BaseException) -> Failure:

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from ..core.contract import ToolError
 from . import endings
+from .backend_errors import BackendError
 from .call import CheckedCall
 from .claims import claim, keep, settle
 from .context import Context
@@ -52,8 +53,10 @@ async def execute(
         return instead
 
     context = scope.context_for(call, binding)
-    # The handler could change a list in its arguments before they are checked.
-    given = binding.tool.copy(args) if binding.tool.postconditions else args
+    given = checked.outgoing
+    if given is None:
+        # The handler could change a list in its arguments before they are checked.
+        given = binding.tool.copy(args) if binding.tool.postconditions else args
     jobs: list[Job] = []
     try:
         returned = await invoke(
@@ -111,6 +114,8 @@ def _raised(
         failure = endings.interrupted(binding, error) if ran else endings.NOT_STARTED
     elif isinstance(error, ToolError) and error.code in binding.errors:
         failure = endings.declared(call, binding, error)
+    elif isinstance(error, BackendError):
+        failure = endings.of_backend(call, binding, error)
     else:
         failure = endings.fault(call, binding, error, ran=ran)
     return scope.failure(call, failure, checked.repairs, perf_counter() - started)

@@ -49,7 +49,27 @@ def screen(scope: Scope, call: Call) -> CheckedCall | Unfit:
         if isinstance(args, Rejection):
             return Unfit(call, _rejected(call, binding, args), repairs)
     needs_approval = binding.may_ask and tool.needs_approval(args)
-    return CheckedCall(call, binding, args, repairs, needs_approval)
+    checked = CheckedCall(call, binding, args, repairs, needs_approval)
+    return routed(scope, checked, call.provider) if binding.route else checked
+
+
+def routed(
+    scope: Scope, checked: CheckedCall, provider: str | None
+) -> CheckedCall | Unfit:
+    """With what its backend will get. The arguments came in the form of `provider`."""
+    call, binding = checked.call, checked.binding
+    if binding.route is None:
+        return checked
+
+    def unfilled() -> Any:
+        translator = binding.translator(provider)
+        restore = translator.to_contract if translator else None
+        return binding.tool.unfilled(call.arguments, scope.toolbox.ignore_keys, restore)
+
+    outgoing = binding.route.outgoing(checked.args, unfilled)
+    if isinstance(outgoing, Rejection):
+        return Unfit(call, _rejected(call, binding, outgoing), checked.repairs)
+    return structs.replace(checked, outgoing=outgoing)
 
 
 async def confirm(

@@ -23,12 +23,17 @@ class DeadlineError(Exception):
 class Callee:
     """One of the application's functions."""
 
-    __slots__ = ("function", "is_async", "lane")
+    __slots__ = ("async_form", "function", "lane")
 
-    def __init__(self, function: Callable[..., Any], lane: str) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        lane: str,
+        async_form: Callable[..., Awaitable[Any]] | None = None,
+    ) -> None:
         """Sync functions of one `lane` share its worker threads."""
         self.function, self.lane = function, lane
-        self.is_async = is_async(function)
+        self.async_form = function if is_async(function) else async_form
 
 
 def is_async(function: Callable[..., Any]) -> bool:
@@ -55,9 +60,8 @@ def nonblocking(
     /,
 ) -> Awaitable[Any]:
     """A sync function runs in a worker thread, so that the loop stays free."""
-    running = (
-        callee.function(*args) if callee.is_async else _in_thread(callee, args, jobs)
-    )
+    start = callee.async_form
+    running = start(*args) if start else _in_thread(callee, args, jobs)
     return running if deadline is None else _until(deadline, running)
 
 

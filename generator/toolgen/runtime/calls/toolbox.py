@@ -1,7 +1,8 @@
 """The toolbox, from which every conversation starts."""
 
 from collections.abc import Mapping
-from typing import Any
+from contextlib import AsyncExitStack, ExitStack
+from typing import Any, Self
 
 from .bound_tools import BoundTools
 from .conversation import Conversation
@@ -35,3 +36,26 @@ class BaseToolbox(BoundTools):
                 f"An `id` is one line of text, of 1 to {_MAX_ID} characters."
             )
         return Conversation(self, context, id, state)
+
+    def close(self) -> None:
+        """Close every backend, even if one of them raises."""
+        with ExitStack() as closing:
+            for backend in self.backends.values():
+                closing.callback(backend.close)
+
+    async def aclose(self) -> None:
+        async with AsyncExitStack() as closing:
+            for backend in self.backends.values():
+                closing.push_async_callback(backend.aclose)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, TypeAlias
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 Kind: TypeAlias = Literal["http", "mcp", "function"]
 Location: TypeAlias = Literal["path", "query", "header", "cookie", "body"]
@@ -116,6 +116,12 @@ class Via(_Data, frozen=True, kw_only=True):
         if self.http:
             return f"{self.http.method} {self.http.path}"
         return str(self.mcp or self.function)
+
+    @property
+    def outline(self) -> "Via":
+        """Just enough for `kind` and `target`."""
+        http = self.http and Operation(method=self.http.method, path=self.http.path)
+        return structs.replace(self, http=http)
 
 
 def essence(media_type: str) -> str:

@@ -10,6 +10,7 @@ from .. import __version__
 from ..core.contract import Deprecation
 from ..core.offers import on_offer
 from ..core.rejection import Problem, Rejection, reject
+from ..core.via import Via
 from ..core.wording import name as quoted
 from ..core.wording import names, nearest
 from .tool import Arguments, Tool
@@ -28,6 +29,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     #: The result paths that `match` reads, by the family that must be called first.
     after: dict[str, list[str]] = {}
     deprecated: Deprecation | None = None
+    #: Of an HTTP request, only the method and the path.
+    via: Via | None = None
 
 
 class Catalog:

@@ -29,12 +29,13 @@ def normalize(view: SchemaView, value: Any, rules: Rules = AS_SENT) -> Walk:
     if repairs and not walk.problems:
         # A repair can change which branch applies, so the result is judged afresh.
         walk = Walk(AS_SENT).over(view, parse(encode(walk.value)))
+    unfilled = walk.value
     # A key that is unknown as sent may belong to the branch that the defaults select.
     if view.schema.has_defaults and (
         not walk.problems or (walk.branched and view.is_valid(walk.value))
     ):
         walk = _with_defaults(view, walk)
-    walk.repairs = repairs
+    walk.repairs, walk.unfilled = repairs, unfilled
     return walk
 
 

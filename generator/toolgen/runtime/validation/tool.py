@@ -125,6 +125,16 @@ class Tool(Generic[Args]):
             return reject(clashes), []
         return args, repairs + judged.repairs
 
+    def unfilled(
+        self,
+        arguments: object,
+        ignore_keys: Collection[str] = (),
+        restore: Restore | None = None,
+    ) -> Any:
+        """A valid call as JSON data: repaired, but without its defaults."""
+        value, _ = parsing.read(arguments)
+        return self._judge(value or {}, ignore_keys, restore).unfilled
+
     def _judge(
         self, value: Any, ignore_keys: Collection[str], restore: Restore | None
     ) -> Walk:

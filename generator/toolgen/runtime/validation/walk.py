@@ -34,11 +34,21 @@ AS_SENT = Rules()
 class Walk:
     """One pass over a value. It builds a new value and never changes the old one."""
 
-    __slots__ = ("attempts", "branched", "problems", "repairs", "rules", "value")
+    __slots__ = (
+        "attempts",
+        "branched",
+        "problems",
+        "repairs",
+        "rules",
+        "unfilled",
+        "value",
+    )
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.value: Any = None
+        #: Once normalized: the value before its defaults were filled in.
+        self.unfilled: Any = None
         self.problems: list[Problem] = []
         self.repairs: list[Repair] = []
         self.branched = False
