@@ -5,7 +5,7 @@ import pytest
 from tests.diff.mutations import rewritten
 from tests.support import contract
 from toolgen.analysis import load_project
-from toolgen.diff.trial import Trial
+from toolgen.cases.trial import Trial
 
 INTEGER, STRING, NULL = {"type": "integer"}, {"type": "string"}, {"type": "null"}
 

@@ -135,6 +135,7 @@ FAULTY = {
         tool(name="parcelDelete", effect="write"),
         tool(name="create-parcel"),
     ],
+    "unapproved-destruction": [tool(effect="destructive", approval="never")],
     "doubtful-idempotent": [tool(name="send_parcel", effect="write", idempotent=True)],
     "sunset-passed": [tool(deprecated={"sunset": "2030-06-14"})],
     "missing-sunset": [tool(deprecated={})],

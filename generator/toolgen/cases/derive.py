@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
+from toolgen.cases.approvals import approval_cases
 from toolgen.cases.budget import Budget, BudgetSpentError
 from toolgen.cases.clashes import report_clashes
 from toolgen.cases.patterns import matching_strings
@@ -58,7 +59,7 @@ def derive_cases(spec: Spec, report: Reporter) -> list[Case]:
                 f"Add an entry to `examples` with `rejects: {rule.code}`.",
                 "info",
             )
-    return deriver.cases
+    return deriver.cases + approval_cases(spec, deriver.cases, report)
 
 
 class _Deriver:
@@ -103,7 +104,7 @@ class _Deriver:
 
     def _examples(self) -> None:
         checks = {rule.code for rule in self._spec.contract.preconditions if rule.check}
-        for number, (arguments, rejects) in enumerate(self._spec.examples, 1):
+        for number, (arguments, rejects, _) in enumerate(self._spec.examples, 1):
             case: Case = {"name": f"example {number}", "arguments": arguments}
             judged = self._judge(arguments)
             if rejects in checks or rejects in MESSAGES:

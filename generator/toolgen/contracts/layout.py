@@ -74,7 +74,10 @@ def _problems(view: SchemaView, value: Any, path: Path) -> list[Problem]:
 def _explain(problem: Problem, steps: Path) -> tuple[str, str, str]:
     key = steps[-1]
     if problem.code == "missing_argument":
-        return "missing-key", f"`{key}` is missing", problem.hint
+        hint = problem.hint
+        if steps[0] == "errors" and key == "message":
+            hint = "Write it out, even if another tool declares this code. They then share a class."
+        return "missing-key", f"`{key}` is missing", hint
     if problem.code == "unknown_argument":
         return "unknown-key", f"`{key}` is not a key here", problem.hint
     if key == "approval":
@@ -83,6 +86,9 @@ def _explain(problem: Problem, steps: Path) -> tuple[str, str, str]:
     if problem.code == "no_matching_variant" and steps == ("via",):
         hint = "Give it a `service`, and exactly one of `http`, `mcp` and `function`."
         return "bad-value", "`via` is not of exactly one kind", hint
+    if "after" in steps[2:3]:
+        hint = "Write a tool's name, or a list of names or of `{tool: NAME, match: {...}}`."
+        return "bad-value", "`after` has a value that is not allowed", hint
     if problem.code == "no_matching_variant":
         hint = "Give each precondition exactly one of `check`, `after` and `guard`."
         return "bad-value", "the precondition is not of exactly one kind", hint

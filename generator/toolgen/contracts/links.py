@@ -1,29 +1,17 @@
 """The checks that need every contract at once: names, `after` and successors."""
 
-import graphlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from toolgen import names
-from toolgen.contracts.load import view_at
+from toolgen.contracts.after import Fault, cycles, unknown_references
 from toolgen.findings import Finding
-from toolgen.runtime.core.contract import Contract, Precondition
+from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.core.paths import Path
 from toolgen.runtime.core.wording import suggestion
-from toolgen.runtime.schema.view import Schema, SchemaView
 from toolgen.sources.documents import SpecsFolder
-
-
-class _Fault(NamedTuple):
-    file: str
-    path: Path
-    rule: str
-    message: str
-    hint: str
 
 
 def check_links(
@@ -46,7 +34,7 @@ def check_links(
         *_collisions(contracts),
         *_error_conflicts(contracts),
         *_references(contracts, dict(families), broken),
-        *_cycles(contracts),
+        *cycles(contracts),
     ]
     return [
         folder.document(file).finding(
@@ -76,7 +64,7 @@ def claimed_names(contract: Contract) -> Iterator[tuple[str, str, Path]]:
         yield names.error_class(error.code), f"the error `{error.code}`", path
 
 
-def _collisions(contracts: Mapping[str, Contract]) -> Iterator[_Fault]:
+def _collisions(contracts: Mapping[str, Contract]) -> Iterator[Fault]:
     files: dict[str, str] = {}
     owners: dict[str, tuple[str, str]] = {}
     for file, contract in contracts.items():
@@ -84,18 +72,18 @@ def _collisions(contracts: Mapping[str, Contract]) -> Iterator[_Fault]:
         if first != file:
             message = f"`{contract.callable_name}` is already defined in {first}"
             hint = "Rename one of them, or give it another `version`."
-            yield _Fault(file, ("name",), "duplicate-tool", message, hint)
+            yield Fault(file, ("name",), "duplicate-tool", message, hint)
             continue
         for name, owner, path in claimed_names(contract):
             rival, rival_file = owners.setdefault(name, (owner, file))
             if rival != owner:
                 message = f"{owner} and {rival} in {rival_file} would both be `{name}` in Python"
                 hint = "Rename one of them."
-                yield _Fault(file, path, "name-collision", message, hint)
+                yield Fault(file, path, "name-collision", message, hint)
                 break
 
 
-def _error_conflicts(contracts: Mapping[str, Contract]) -> Iterator[_Fault]:
+def _error_conflicts(contracts: Mapping[str, Contract]) -> Iterator[Fault]:
     declared: dict[str, tuple[set[str], str]] = {}
     for file, contract in contracts.items():
         for index, error in enumerate(contract.errors):
@@ -105,7 +93,7 @@ def _error_conflicts(contracts: Mapping[str, Contract]) -> Iterator[_Fault]:
                 wanted = ", ".join(f"{{{name}}}" for name in sorted(expected)) or "none"
                 message = f"`{error.code}` has other placeholders in {first}: {wanted}"
                 hint = "The tools share one class, so use the same placeholders or another code."
-                yield _Fault(
+                yield Fault(
                     file, ("errors", index, "message"), "error-conflict", message, hint
                 )
 
@@ -114,7 +102,7 @@ def _references(
     contracts: Mapping[str, Contract],
     families: Mapping[str, Sequence[Contract]],
     broken: set[str],
-) -> Iterator[_Fault]:
+) -> Iterator[Fault]:
     callable_names = {contract.callable_name for contract in contracts.values()}
     for file, contract in contracts.items():
         successor = contract.deprecated.use if contract.deprecated else None
@@ -127,61 +115,7 @@ def _references(
                 successor, sorted(callable_names - {contract.callable_name})
             )
             message = f"there is no other tool called `{successor}`"
-            yield _Fault(file, ("deprecated", "use"), "unknown-tool", message, hint)
-        for index, rule in enumerate(contract.preconditions):
-            path = ("preconditions", index)
-            if rule.after and _family(rule.after) in broken:
-                continue
-            if rule.after and rule.after in families:
-                for argument, message, hint in _mismatches(
-                    contract, rule, families[rule.after]
-                ):
-                    yield _Fault(
-                        file, (*path, "match", argument), "unknown-field", message, hint
-                    )
-            elif rule.after:
-                message = f"no contract has the name `{rule.after}`"
-                hint = suggestion(rule.after, [*families])
-                yield _Fault(file, (*path, "after"), "unknown-tool", message, hint)
-
-
-def _mismatches(
-    contract: Contract, rule: Precondition, versions: Sequence[Contract]
-) -> Iterator[tuple[str, str, str]]:
-    for argument, field in rule.match.items():
-        reached = [
-            view_at(Schema(v.output_schema).root, field)
-            for v in versions
-            if v.output_schema
-        ]
-        results = [view for view in reached if isinstance(view, SchemaView)]
-        wanted = view_at(Schema(contract.input_schema).root, argument)
-        if not results:
-            no_schema = f"Give `{rule.after}` an `output_schema`."
-            hint = str(reached[-1]) if reached else no_schema
-            yield argument, f"the result of `{rule.after}` has no field `{field}`", hint
-        elif isinstance(wanted, SchemaView) and not any(
-            wanted.types & r.types - {"null"} for r in results
-        ):
-            message = (
-                f"`{argument}` can never equal `{field}`, which is of another type"
-            )
-            yield argument, message, "Match fields of one type. `name[]` is a list's items."
-
-
-def _cycles(contracts: Mapping[str, Contract]) -> Iterator[_Fault]:
-    needs: dict[str, dict[str, tuple[str, Path]]] = defaultdict(dict)
-    for file, contract in contracts.items():
-        for index, rule in enumerate(contract.preconditions):
-            if rule.after:
-                path = ("preconditions", index, "after")
-                needs[contract.name][rule.after] = file, path
-    try:
-        graphlib.TopologicalSorter(needs).prepare()
-    except graphlib.CycleError as error:
-        cycle = error.args[1][::-1]
-        message = f"no call can come first: {' needs '.join(cycle)}"
-        for tool, needed in pairwise(cycle):
-            yield _Fault(
-                *needs[tool][needed], "after-cycle", message, "Remove one `after`."
-            )
+            yield Fault(file, ("deprecated", "use"), "unknown-tool", message, hint)
+        yield from unknown_references(
+            file, contract, families, lambda tool: _family(tool) in broken
+        )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from toolgen.contracts.after import placed_prerequisites, view_at
 from toolgen.contracts.layout import check_layout
 from toolgen.findings import FindingError
 from toolgen.runtime.core.contract import Contract
@@ -29,6 +30,7 @@ MAX_NAME_LENGTH = 64
 class Example(NamedTuple):
     arguments: dict[str, Any]
     rejects: str | None = None
+    needs_approval: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def load_spec(report: Reporter) -> Spec | None:
 
     contract = _contract({**raw, "name": name, "version": version}, arguments, result)
     examples = [
-        Example(e["arguments"], e.get("rejects")) for e in raw.get("examples", ())
+        Example(e["arguments"], e.get("rejects"), e.get("needs_approval"))
+        for e in raw.get("examples", ())
     ]
     ignored = raw.get("lint_ignore", {})
     spec = Spec(report.file, contract, arguments, result, tuple(examples), ignored)
@@ -114,7 +117,7 @@ def _contract(raw: dict[str, Any], arguments: Flat, result: Flat | None) -> Cont
         {
             "hint": "",
             "retryable": "guard" not in rule,
-            "path": _matched_pointer(rule.get("match", {}), arguments.schema.root),
+            "path": _matched_pointer(rule, arguments.schema.root),
             **rule,
         }
         for rule in raw.get("preconditions", ())
@@ -144,10 +147,13 @@ def _spelt_out(via: dict[str, Any]) -> dict[str, Any]:
     return via | {"http": via["http"] | {"arguments": places}}
 
 
-def _matched_pointer(match: dict[str, str], root: SchemaView) -> str:
-    if len(match) != 1:
+def _matched_pointer(rule: dict[str, Any], root: SchemaView) -> str:
+    entries = rule["after"] if isinstance(rule.get("after"), list) else []
+    holders = [rule, *(entry for entry in entries if isinstance(entry, dict))]
+    matched = {argument for holder in holders for argument in holder.get("match", ())}
+    if len(matched) != 1:
         return ""
-    steps = steps_of(next(iter(match)), root.possible_properties)
+    steps = steps_of(matched.pop(), root.possible_properties)
     return pointer(steps[: steps.index(EACH)] if EACH in steps else steps)
 
 
@@ -170,7 +176,7 @@ def _check_codes(raw: dict[str, Any], report: Reporter) -> None:
 def _check_examples(spec: Spec, report: Reporter) -> None:
     root, contract = spec.input.schema.root, spec.contract
     own_codes = [rule.code for rule in contract.preconditions]
-    for index, (arguments, rejects) in enumerate(spec.examples):
+    for index, (arguments, rejects, _) in enumerate(spec.examples):
         origin = spec.at("examples", index)
         try:
             arguments = parse(encode(arguments))
@@ -198,24 +204,14 @@ def _check_examples(spec: Spec, report: Reporter) -> None:
 
 
 def _check_matched_arguments(spec: Spec, report: Reporter) -> None:
-    for index, rule in enumerate(spec.contract.preconditions):
-        for path in rule.match:
-            reached = view_at(spec.input.schema.root, path)
-            if isinstance(reached, str):
-                origin = spec.at("preconditions", index, "match", path)
-                report.add(
-                    origin, "unknown-field", f"there is no argument `{path}`", reached
-                )
-
-
-def view_at(root: SchemaView, path: str) -> SchemaView | str:
-    """What a `match` path reaches, or else a hint on how to mend the path."""
-    reached = root
-    for holder, step in root.follow(steps_of(path, root.possible_properties)):
-        if step in holder.declared_keys or (step == EACH and "array" in holder.types):
-            reached = holder.member(step)
-        elif holder.types - {"null"} == {"array"}:
-            return "Cross a list with `[]`, as in `orders[].id`."
-        else:
-            return suggestion(step, [*holder.declared_keys])
-    return reached
+    matched = {
+        (*match_at, path): path
+        for alternatives in placed_prerequisites(spec.contract)
+        for earlier, _, match_at in alternatives
+        for path in earlier.match
+    }
+    for place, path in matched.items():
+        reached = view_at(spec.input.schema.root, path)
+        if isinstance(reached, str):
+            message = f"there is no argument `{path}`"
+            report.add(spec.at(*place), "unknown-field", message, reached)

@@ -55,6 +55,8 @@ def tool_changes(
     yield from result_changes(old, new)
     yield from clauses.heading_changes(old, new)
     yield from via_changes(old, new)
+    yield from clauses.label_changes(old, new)
+    yield from clauses.approval_changes(old, new)
     yield from clauses.precondition_changes(old, new)
     yield from clauses.postcondition_changes(old, new)
     yield from clauses.error_changes(old, new)

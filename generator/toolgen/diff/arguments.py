@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from toolgen.cases.trial import Trial
 from toolgen.contracts.load import Spec
 from toolgen.diff import changes
 from toolgen.diff.annotations import default_changes, wording_changes
@@ -13,7 +14,6 @@ from toolgen.diff.inclusion import compare
 from toolgen.diff.narration import Narrator
 from toolgen.diff.places import Comparison, Gap, Place
 from toolgen.diff.readings import may_lose_repairs
-from toolgen.diff.trial import Trial
 from toolgen.diff.witnesses import Witnesses
 from toolgen.runtime.core.jsontext import compact
 from toolgen.runtime.schema.view import SchemaView
@@ -48,7 +48,7 @@ class _Search:
 
     def __init__(self, old: Spec, before: Trial, after: Trial) -> None:
         self._old, self._before, self._after = old, before, after
-        accepted = (call for call, rejects in old.examples if rejects is None)
+        accepted = (each.arguments for each in old.examples if each.rejects is None)
         self._witnesses = Witnesses(old.input.schema.root, accepted)
 
     def explain(self, gap: Gap, narrator: Narrator) -> Change:

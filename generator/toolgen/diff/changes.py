@@ -41,6 +41,9 @@ OUTPUT_WIDENED = _breaking("output-widened")
 DEFAULT_CHANGED = _breaking("default-changed")
 EFFECT_CHANGED = _breaking("effect-changed")
 IDEMPOTENCE_LOST = _breaking("idempotence-lost")
+_UNASKED = "Calls may now run with nobody asked. If that is meant, {new_version}."
+APPROVAL_LOOSENED = _breaking("approval-loosened", _UNASKED)
+APPROVAL_RULE_CHANGED = _breaking("approval-rule-changed", _UNASKED)
 PRECONDITION_ADDED = _breaking("precondition-added")
 PRECONDITION_CHANGED = _breaking("precondition-changed")
 POSTCONDITION_REMOVED = _breaking("postcondition-removed")
@@ -79,6 +82,14 @@ IDEMPOTENCE_GAINED = _kind(
     "idempotence-gained",
     hint="The call is no longer claimed, and may run twice. Check that this is harmless.",
 )
+APPROVAL_TIGHTENED = _kind(
+    "approval-tightened",
+    hint="Where the application has nobody to ask, these calls are now denied.",
+)
+TAGS_CHANGED = _kind(
+    "tags-changed",
+    hint="A toolbox or a conversation that selects by this tag now holds other tools.",
+)
 STRICTNESS_LOST = _kind(
     "strictness-lost",
     hint="The validator still enforces the contract, but expect more rejected calls.",
@@ -88,10 +99,12 @@ INPUT_WIDENED = _kind("input-widened")
 OUTPUT_NARROWED = _kind("output-narrowed")
 OUTPUT_EXTENDED = _kind("output-extended")
 PRECONDITION_REMOVED = _kind("precondition-removed")
+PRECONDITION_RELAXED = _kind("precondition-relaxed")
 POSTCONDITION_ADDED = _kind("postcondition-added")
 ERROR_ADDED = _kind("error-added")
 RETRYABLE_CHANGED = _kind("retryable-changed")
 TIMEOUT_CHANGED = _kind("timeout-changed")
+LABEL_CHANGED = _kind("label-changed")
 DEPRECATION_CHANGED = _kind("deprecation-changed")
 VIA_ADDED = _kind("via-added")
 TOOL_ADDED = _kind("tool-added")

@@ -7,7 +7,12 @@ from datetime import date
 from toolgen.contracts.load import Spec
 from toolgen.diff import changes
 from toolgen.diff.changes import Change
-from toolgen.runtime.core.contract import DeclaredError, Deprecation, Precondition
+from toolgen.runtime.core.contract import (
+    Contract,
+    DeclaredError,
+    Deprecation,
+    Precondition,
+)
 from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
 from toolgen.sources.documents import Origin
@@ -38,6 +43,47 @@ def heading_changes(old: Spec, new: Spec) -> Iterator[Change]:
         yield Change(changes.WORDING_CHANGED, new.at(key), message)
 
 
+def label_changes(old: Spec, new: Spec) -> Iterator[Change]:
+    before, after, tool = old.contract, new.contract, new.contract.callable_name
+    for tag in sorted({*before.tags} ^ {*after.tags}):
+        verb = "gained" if tag in after.tags else "lost"
+        message = f"`{tool}` {verb} the tag `{tag}`"
+        yield Change(changes.TAGS_CHANGED, new.at("tags"), message)
+    was, now = ({"title": c.title, **c.extensions} for c in (before, after))
+    for key in was | now:
+        if was.get(key) != now.get(key):
+            message = f"`{key}` of `{tool}` changed"
+            yield Change(changes.LABEL_CHANGED, new.at(key), message)
+
+
+def approval_changes(old: Spec, new: Spec) -> Iterator[Change]:
+    """Two rules are never compared for which asks more: any change needs a review."""
+    before, after = old.contract, new.contract
+    if before.approval is None and after.approval is None:
+        return  # it follows the effect, whose change is reported already
+    was, now = _which_calls(before), _which_calls(after)
+    subject = f"approval for `{after.callable_name}`"
+    message = f"{subject} was needed {was}, and is now needed {now}"
+    if before.approval_check and after.approval_check:
+        if was != now:
+            yield Change(changes.APPROVAL_RULE_CHANGED, new.at("approval"), message)
+        elif _reads_otherwise(old, before.approval_check, new, after.approval_check):
+            message = f"the rule of {subject} {_READS_OTHERWISE}"
+            yield Change(changes.APPROVAL_RULE_CHANGED, new.at("approval"), message)
+    elif was != now:
+        is_looser = (
+            before.approval_policy == "always" or after.approval_policy == "never"
+        )
+        kind = changes.APPROVAL_LOOSENED if is_looser else changes.APPROVAL_TIGHTENED
+        yield Change(kind, new.at("approval"), message)
+
+
+def _which_calls(contract: Contract) -> str:
+    if when := contract.approval_check:
+        return f"when `{_expression(when)}`"
+    return "for every call" if contract.approval_policy == "always" else "for no call"
+
+
 def precondition_changes(old: Spec, new: Spec) -> Iterator[Change]:
     tool = new.contract.callable_name
     earlier = {rule.code: rule for rule in old.contract.preconditions}
@@ -48,7 +94,10 @@ def precondition_changes(old: Spec, new: Spec) -> Iterator[Change]:
         if was is None:
             yield Change(changes.PRECONDITION_ADDED, origin, f"{subject} is new")
             continue
-        if _demand(was) != _demand(rule):
+        if was.after and _alternatives(was) < _alternatives(rule):
+            message = f"{subject} can now be met in more ways"
+            yield Change(changes.PRECONDITION_RELAXED, origin, message)
+        elif _demand(was) != _demand(rule):
             yield Change(changes.PRECONDITION_CHANGED, origin, f"{subject} changed")
         elif _reads_otherwise(old, was.check, new, rule.check):
             message = f"{subject} {_READS_OTHERWISE}"
@@ -164,7 +213,11 @@ def _reworded(old: object, new: object, *keys: str) -> list[str]:
 
 
 def _demand(rule: Precondition) -> tuple[object, ...]:
-    return rule.check and _expression(rule.check), rule.after, rule.match, rule.guard
+    return rule.check and _expression(rule.check), _alternatives(rule), rule.guard
+
+
+def _alternatives(rule: Precondition) -> set[object]:
+    return {(each.tool, frozenset(each.match.items())) for each in rule.prerequisites}
 
 
 def _expression(check: str) -> str:

@@ -58,13 +58,23 @@ def joint_files(tools: Sequence[RenderedTool], shared: list[Record]) -> dict[str
 def _catalog_entry(tool: RenderedTool) -> dict[str, object]:
     contract = tool.contract
     after: dict[str, list[str]] = {}
-    guards = {}
+    guards, needs = {}, []
     for rule in contract.preconditions:
-        if rule.after:
-            after.setdefault(rule.after, []).extend(rule.match.values())
+        for earlier in rule.prerequisites:
+            after.setdefault(earlier.tool, []).extend(earlier.match.values())
+        if others := [p.tool for p in rule.prerequisites if p.tool != contract.name]:
+            needs.append(others)
         if rule.guard:
             guards[rule.guard] = names.guard_method(contract.callable_name, rule.guard)
-    entry = Entry(tool.module, contract.name, guards, after, contract.deprecated)
+    entry = Entry(
+        tool.module,
+        contract.name,
+        guards,
+        after,
+        needs,
+        contract.tags,
+        contract.deprecated,
+    )
     if contract.via:
         entry = msgspec.structs.replace(entry, via=contract.via.outline)
     fields: dict[str, object] = msgspec.to_builtins(entry)

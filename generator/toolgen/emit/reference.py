@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from toolgen.analysis import Analysis
 from toolgen.emit import markdown
 from toolgen.emit.definitions import abridgements
-from toolgen.runtime.core.contract import Contract, Precondition
+from toolgen.runtime.core.contract import Contract, Precondition, Prerequisite
 from toolgen.runtime.core.jsontext import compact
 from toolgen.runtime.core.via import Via
 from toolgen.runtime.definitions.dialect import Dialect
@@ -126,8 +126,14 @@ def _fields(view: SchemaView, prefix: str, seen: set[SchemaView]) -> Iterator[_R
 
 def _enforced_by(rule: Precondition) -> str:
     if rule.after:
-        return f"an earlier call of {markdown.code(rule.after)}"
+        return "an earlier call of " + " or of ".join(map(_call, rule.prerequisites))
     return markdown.code(rule.check) if rule.check else "the application"
+
+
+def _call(earlier: Prerequisite) -> str:
+    code = markdown.code
+    pairs = [f"{code(ours)} is its {code(its)}" for ours, its in earlier.match.items()]
+    return code(earlier.tool) + (f" ({', '.join(pairs)})" if pairs else "")
 
 
 def _enforcement(

@@ -9,7 +9,6 @@ from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.keys import digest
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
-from ..runtime.validation.values import to_json
 
 _MAX_CONVERSATIONS = 10_000
 _RECEIPT = "toolgen"
@@ -45,7 +44,7 @@ def receipt(chat: Conversation, outcome: Outcome) -> dict[str, Any] | None:
     binding = chat.toolbox.binding(outcome.tool)
     if outcome.is_error or binding is None or binding.remembered is None:
         return None
-    return {_RECEIPT: {"tool": outcome.tool, "result": to_json(outcome.value)}}
+    return {_RECEIPT: {"tool": outcome.tool, **binding.matchable(outcome)}}
 
 
 def recall(chat: Conversation, tool: str, stored: Iterable[object]) -> None:
@@ -54,4 +53,4 @@ def recall(chat: Conversation, tool: str, stored: Iterable[object]) -> None:
         return
     for item in stored:
         if isinstance(item, Mapping) and (call := item.get(_RECEIPT)):
-            chat.recall(call["tool"], call["result"])
+            chat.recall(call["tool"], call)

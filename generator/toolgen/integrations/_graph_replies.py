@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langgraph.prebuilt import ToolRuntime
 from langgraph.runtime import ExecutionInfo
 
+from ..runtime.calls.binding import Binding
 from ..runtime.calls.keys import derived_key
 from ..runtime.calls.toolbox import BaseToolbox
 from ._calls import is_unfinished
@@ -96,7 +97,7 @@ class Place:
         """
         before = {e for n, e in self._effects.items() if n < self._index}
         if self._has_own_task:
-            return "destructive" not in before
+            return "asks" not in before
         # Later writes wait for this call, but tools from elsewhere do not.
         return before <= {"read"} and None not in self._effects.values()
 
@@ -149,11 +150,16 @@ def _unanswered_effects(
     """By the call's place. None for a tool from elsewhere."""
     answered = {m.tool_call_id for m in later if isinstance(m, ToolMessage)}
     return {
-        place: binding.contract.effect if binding else None
+        place: _kind(binding) if binding else None
         for place, call in enumerate(reply.tool_calls)
         if call["id"] not in answered
         for binding in [box.binding(call["name"])]
     }
+
+
+def _kind(binding: Binding) -> str:
+    """A rule is not tried on the reply's arguments, since middleware may change them."""
+    return "asks" if binding.may_ask else binding.contract.effect
 
 
 def _time_of(checkpoint_id: str) -> int:

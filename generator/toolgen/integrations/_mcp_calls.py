@@ -79,7 +79,10 @@ class Answerer:
         if not await self._asked_of(chat, caller).open_question(question):
             return chat.fail(call, STORE_UNAVAILABLE)
         form = types.ElicitRequestFormParams(
-            message=_message(call.tool, checked.arguments), requested_schema=_FORM
+            message=_message(
+                call.tool, checked.binding.contract.title, checked.arguments
+            ),
+            requested_schema=_FORM,
         )
         return types.InputRequiredResult(
             input_requests={_APPROVAL: types.ElicitRequest(params=form)},
@@ -153,7 +156,7 @@ def user_key(token: AccessToken | None) -> Hashable:
 
 
 async def _ask_now(caller: Caller, asked: ToolCall) -> bool:
-    message = _message(asked.tool, asked.arguments)
+    message = _message(asked.tool, asked.title, asked.arguments)
     return _says_yes(
         await caller.session.elicit_form(message, _FORM, caller.request_id)
     )
@@ -170,8 +173,9 @@ def _can_ask(session: ServerSession) -> bool:
     )
 
 
-def _message(tool: str, arguments: dict[str, Any]) -> str:
+def _message(tool: str, title: str | None, arguments: dict[str, Any]) -> str:
     """The model wrote the arguments, so nothing in them may hide or reorder text."""
     text = json.dumps(arguments, indent=2, ensure_ascii=False)
     shown = (c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
-    return f"Allow {tool} to run with these arguments?\n\n{''.join(shown)}"
+    named = f'"{title}" ({tool})' if title else tool
+    return f"Allow {named} to run with these arguments?\n\n{''.join(shown)}"

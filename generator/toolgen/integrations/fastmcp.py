@@ -69,6 +69,8 @@ def tools(
     return [
         _ContractTool(
             name=listed.name,
+            title=listed.title,
+            tags={*box.catalog.entries[listed.name].tags},
             description=listed.description,
             parameters=listed.input_schema,
             output_schema=listed.output_schema,

@@ -134,7 +134,10 @@ class _Step:
         if not self._place.may_interrupt():
             return _CANNOT_ASK
         question = {"tool": self._call.tool, "arguments": checked.arguments}
-        return interrupt(question | {"call_id": self._call.call_id}) is True
+        return (
+            interrupt(question | {"call_id": self._call.call_id} | checked.titled)
+            is True
+        )
 
     def reply(self, outcome: Outcome) -> ToolMessage | str:
         self.turn.end(outcome)

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from functools import lru_cache
 from inspect import isawaitable
 from typing import Any, NamedTuple, TypeAlias, cast
 
+from ..runtime.calls.bound_tools import BoundTools
 from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.core.jsontext import MAX_BYTES
@@ -28,6 +30,8 @@ Request: TypeAlias = ServerRequestContext[Any]
 Supplier: TypeAlias = Callable[[Request], Conversation | Awaitable[Conversation]]
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+#: One for each selection of tools that the conversations have.
+_MAX_LISTINGS = 64
 
 
 class UnsafeServerError(ValueError):
@@ -46,16 +50,24 @@ def create_server(
 ) -> Server[Any]:
     """The SDK's low-level server, for a transport of the application's own."""
     answerer = Answerer(box, host_approves=host_approves)
-    tools = [types.Tool.model_validate(tool) for tool in box.definitions("mcp")]
-    schemas = {tool.name: tool.input_schema for tool in tools}
+
+    @lru_cache(_MAX_LISTINGS)
+    def listing(held: BoundTools, offered: tuple[str, ...]) -> list[types.Tool]:
+        return [types.Tool.model_validate(tool) for tool in held.definitions("mcp")]
+
+    schemas = {t.name: t.input_schema for t in listing(box, tuple(box.offered()))}
+
+    async def conversation_for(request: Request) -> Conversation:
+        supplied = conversation(request)
+        return await supplied if isawaitable(supplied) else supplied
 
     async def list_tools(request: Request, params: object) -> types.ListToolsResult:
-        offered = {*box.offered()}  # a sunset may pass while the server runs
-        return types.ListToolsResult(tools=[t for t in tools if t.name in offered])
+        held = (await conversation_for(request)).toolbox
+        # Asked each time, since a sunset may pass while the server runs.
+        return types.ListToolsResult(tools=listing(held, tuple(held.offered())))
 
     async def call_tool(request: Request, params: types.CallToolRequestParams) -> Any:
-        supplied = conversation(request)
-        chat = await supplied if isawaitable(supplied) else supplied
+        chat = await conversation_for(request)
         user = user_key(access_token(request.request))
         caller = Caller(user, request.session, request.request_id)
         return await answerer.answer(chat, params, caller)

@@ -98,7 +98,7 @@ class _Adapter:
         supply: Callable[[Any], Conversation] | None,
     ) -> None:
         self._binding, self._runs, self._supply = binding, runs, supply
-        self._writes = binding.contract.effect != "read"
+        self._takes_turns = binding.takes_turns
 
     def tool(self, definition: dict[str, Any]) -> FunctionTool:
         asks = self._binding.may_ask and not self._runs.box.approver
@@ -108,9 +108,10 @@ class _Adapter:
             definition["parameters"],
             self._invoke,
             strict_json_schema=False,
+            is_enabled=self._is_held if self._supply else True,
             needs_approval=self._needs_approval if asks else False,
             tool_input_guardrails=(
-                [ToolInputGuardrail(_line_up)] if self._writes else None
+                [ToolInputGuardrail(_line_up)] if self._takes_turns else None
             ),
         )
         # Set afterwards: the constructor would rewrite a schema that is strict already.
@@ -121,6 +122,10 @@ class _Adapter:
         supply = self._supply
         chat = supply(run.context) if supply else self._runs[notes_of(run).run_id]
         return with_context(chat, run.context)
+
+    def _is_held(self, run: RunContextWrapper[Any], agent: object) -> bool:
+        name = self._binding.contract.callable_name
+        return self._chat(run).toolbox.binding(name) is not None
 
     def _call(
         self, chat: Conversation, arguments: Any, call_id: str, key: str | None
@@ -142,11 +147,14 @@ class _Adapter:
         if isinstance(checked, Outcome):
             notes.ended[call_id] = checked.text
             return False
-        notes.asking.append((checked.call.tool, call_id))
-        return True
+        if checked.needs_approval:
+            notes.asking.append((checked.call.tool, call_id))
+        return checked.needs_approval
 
     async def _invoke(self, run: ToolContext[Any], arguments: str) -> str:
-        turn = notes_of(run).turn(run.tool_call_id) if self._writes else nullcontext()
+        turn = (
+            notes_of(run).turn(run.tool_call_id) if self._takes_turns else nullcontext()
+        )
         async with turn:
             return await self._answer(run, arguments)
 
@@ -161,14 +169,14 @@ class _Adapter:
         approved = run.is_tool_approved(run.qualified_tool_name, call_id)
         outcome = await chat.aprepare(call)
         if isinstance(outcome, CheckedCall):
-            why = _obstacle(run, approved) if self._writes else None
+            why = _obstacle(run, approved) if self._takes_turns else None
             outcome = await (
                 chat.awithhold(outcome, why)
                 if why
                 else chat.aexecute(outcome, approved)
             )
         # A model that does not count its requests leaves no way to tell replies apart.
-        if self._writes and run.usage.requests and (why := holds_back(outcome)):
+        if self._takes_turns and run.usage.requests and (why := holds_back(outcome)):
             notes.stopped[run.usage.requests] = why
         if key and approved:
             self._require_memory(outcome)

@@ -89,7 +89,7 @@ class _Toolset(AbstractToolset[Any]):
                 name=offer.name,
                 description=offer.description,
                 parameters_json_schema=offer.schema,
-                sequential=offer.effect != "read",
+                sequential=self._box[offer.name].takes_turns,
                 annotations=ToolAnnotations(
                     read_only=offer.effect == "read",
                     destructive=offer.effect == "destructive",
@@ -125,11 +125,11 @@ class _Toolset(AbstractToolset[Any]):
         checked = await chat.aprepare(call)
         if not isinstance(checked, CheckedCall):
             return checked
-        if checked.binding.contract.effect == "read":
+        if not checked.binding.takes_turns:
             return await chat.aexecute(checked)
         if chat.must_ask(checked) and not ctx.tool_call_approved:
             self._stopped.setdefault(ctx.run_step, BEHIND_AN_APPROVAL)
-            raise ApprovalRequired({"arguments": checked.arguments})
+            raise ApprovalRequired({"arguments": checked.arguments, **checked.titled})
         why = self._stopped.get(ctx.run_step)
         if why and not (why is BEHIND_AN_APPROVAL and ctx.tool_call_approved):
             return await chat.awithhold(checked, why)

@@ -65,7 +65,8 @@ def undeclared_precondition(tool: LintedTool) -> Iterator[Fault]:
     for parameter in tool.parameters:
         if parameter.is_top_level and parameter.key in parameter.holder.required:
             texts[parameter.origin] = parameter.description
-    settled = {contract.name, *(rule.after for rule in contract.preconditions)}
+    earlier = (each for rule in contract.preconditions for each in rule.prerequisites)
+    settled = {contract.name, *(each.tool for each in earlier)}
     for origin, text in texts.items():
         for name in prose.called_first(text):
             family = tool.families.get(name, name)
@@ -129,8 +130,8 @@ def missing_hint(tool: LintedTool) -> Iterator[Fault]:
 def effect_mismatch(tool: LintedTool) -> Iterator[Fault]:
     """A name that promises a graver effect than the contract declares.
 
-    Only destructive calls need approval, and a failed `read` is taken to be safe to
-    retry. A `delete_…` tool marked `read` runs with nobody asked.
+    By default only destructive calls need approval, and a failed `read` is taken to be
+    safe to retry. A `delete_…` tool marked `read` runs with nobody asked.
     """
     effect = tool.contract.effect
     verb = max(
@@ -149,6 +150,20 @@ def effect_mismatch(tool: LintedTool) -> Iterator[Fault]:
         f"`{tool.name}` is marked `{effect}`, but its name says `{verb}`",
         f"Write `effect: {expected}`, or rename the tool.",
     )
+
+
+@tool_rule(
+    fix="Remove `approval: never`, or ask for the calls that matter with `when`."
+)
+def unapproved_destruction(tool: LintedTool) -> Iterator[Fault]:
+    """A destructive tool with `approval: never`.
+
+    Whatever the model is talked into, by a user or by a text that it reads, then runs
+    with nobody asked and cannot be undone.
+    """
+    if tool.contract.effect == "destructive" and tool.contract.approval == "never":
+        message = f"`{tool.name}` is destructive, and no call of it needs approval"
+        yield Fault(tool.spec.at("approval"), message)
 
 
 @tool_rule(fix="Remove `idempotent`, or require a key by which a repeat is known.")

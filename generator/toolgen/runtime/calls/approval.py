@@ -53,7 +53,8 @@ async def decide(
     if checked.needs_approval and scope.approver:
         # A copy, so that what runs is what was shown, whatever the approver does to it.
         args = checked.binding.tool.copy(checked.args)
-        question = ToolCall(call.tool, args, call.call_id, scope.context)
+        title = checked.binding.contract.title
+        question = ToolCall(call.tool, args, call.call_id, scope.context, title)
         try:
             approved = await invoke(scope.approver, (question,)) is True
         except BaseException as error:

@@ -4,8 +4,11 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ..core.contract import OF_ARGUMENTS
 from ..validation.catalog import Catalog, Entry
 from ..validation.tool import Tool
+from ..validation.values import to_json
+from .outcome import Outcome
 from .pending import meaning_of
 from .running import Callee
 
@@ -23,8 +26,11 @@ class Binding:
         entry: Entry,
         handlers: object,
         remembered: Collection[str] | None,
+        families: Collection[str],
         backend: "Backend | None" = None,
     ) -> None:
+        """`families` are those of all the tools in the toolbox."""
+
         def callee(method: str) -> Callee:
             return Callee(getattr(handlers, method), lane=method)
 
@@ -39,8 +45,10 @@ class Binding:
             for rule in contract.preconditions
             if rule.guard
         ]
-        #: The result paths that other tools match. None if no `after` names this tool.
+        #: The paths that other tools match. None if no `after` names this tool.
         self.remembered = remembered
+        self.remembers_args = any(p.startswith(OF_ARGUMENTS) for p in remembered or ())
+        self.rereads_args = self.remembers_args or bool(tool.postconditions)
         self.notice = contract.notice
         self.errors = {error.code: error for error in contract.errors}
         self.has_conditions = bool(self.afters or self.guards)
@@ -50,17 +58,28 @@ class Binding:
         )
         #: Whether some calls, or all, need approval.
         self.may_ask = contract.approval_policy != "never"
+        #: Whether its calls run one by one, in the model's order.
+        self.takes_turns = self.may_ask or contract.effect != "read"
         #: Whether a valid call has to wait for a store, a guard or an approver.
         self.may_wait = self.has_conditions or self.may_ask
         #: Whether a call is claimed in the store, so that it runs at most once.
         self.is_claimed = self.may_ask or not contract.is_idempotent
+        self._families = families
         self._translators: dict[str | None, Translator | None] = {None: None}
 
     @cached_property
     def writer(self) -> "DefinitionWriter":
         from ..definitions.writer import DefinitionWriter
 
-        return DefinitionWriter(self.contract, self.tool.input)
+        return DefinitionWriter(self.contract, self.tool.input, self._families)
+
+    def matchable(self, outcome: Outcome) -> dict[str, Any]:
+        """What `after` may read of a success, as JSON data."""
+        call = {"result": to_json(outcome.value)}
+        # A model that got part of a result has not read what the arguments name.
+        if self.remembers_args and not outcome.truncated:
+            call["arguments"] = to_json(outcome.args)
+        return call
 
     @cached_property
     def meaning(self) -> str:
@@ -96,6 +115,7 @@ class Bindings(dict[str, Binding | None]):
         """`backends` has the backend of each tool without a handler, by the tool's name."""
         self._catalog, self._names, self._backends = catalog, names, backends
         self._handlers, self._remembered = handlers, remembered
+        self._families = {catalog.entries[name].family for name in names}
 
     def __missing__(self, name: str) -> Binding | None:
         if name not in self._names:
@@ -104,5 +124,6 @@ class Bindings(dict[str, Binding | None]):
         remembered = self._remembered.get(entry.family)
         backend = self._backends.get(name)
         return self.setdefault(
-            name, Binding(tool, entry, self._handlers, remembered, backend)
+            name,
+            Binding(tool, entry, self._handlers, remembered, self._families, backend),
         )

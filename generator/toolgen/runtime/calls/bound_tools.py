@@ -1,22 +1,24 @@
 """The tools that an application holds, each joined to its handler."""
 
+import copy
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 from jiter import from_json
 from msgspec import structs
 
+from ..core.contract import Contract
 from ..core.jsontext import fresh_copy
-from ..core.wording import suggestion
 from ..validation.catalog import Catalog
 from ..validation.values import to_json_text
 from .binding import Binding, Bindings
 from .endings import LOGGER
 from .outcome import Flag, Outcome, ToolCall
 from .running import Callee, is_async
+from .selection import select
 from .signatures import wrong_signature
 from .stats import UNKNOWN_TOOL, Tally, ToolStats
 from .store import Store
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
 
 Approver: TypeAlias = Callable[[ToolCall], bool | Awaitable[bool]]
 Observer: TypeAlias = Callable[[Outcome], object]
+
+#: How many narrowed toolboxes are kept, each with the definitions that it has written.
+_MAX_SELECTIONS = 64
 
 
 class ToolboxError(ValueError):
@@ -53,14 +58,14 @@ class BoundTools:
 
         A tool with a `via` needs no method, if `backends` has one for its service.
         """
-        if isinstance(only, str) or isinstance(ignore_keys, str):
-            raise ToolboxError(
-                "`only` and `ignore_keys` take a list of names, not one name."
-            )
+        if isinstance(ignore_keys, str):
+            raise ToolboxError("`ignore_keys` takes a list of names, not one name.")
         entries = self.catalog.entries
-        chosen = entries.keys() if only is None else {*only}
         #: The names that a model may call, in a stable order.
-        self.names = tuple(name for name in entries if name in chosen)
+        self.names = tuple(entries)
+        faults: list[str] = []
+        if only is not None:
+            self.names, faults = select(entries, _patterns(only))
         self.approver = Callee(approve, "the approver") if approve else None
         self.observers = tuple(observers)
         if any(map(is_async, self.observers)):
@@ -85,7 +90,7 @@ class BoundTools:
             for name in self.names
             if (via := entries[name].via) and not self._method(entries[name].module)
         }
-        routed = {
+        self._routed = {
             name: self.backends[via.service]
             for name, via in self.vias.items()
             if via.service in self.backends
@@ -97,26 +102,36 @@ class BoundTools:
         for name in self.names:
             for family, paths in entries[name].after.items():
                 self._remembered.setdefault(family, {}).update(dict.fromkeys(paths))
-        #: Gives None for a name that the toolbox does not hold.
-        self.binding = Bindings(
-            self.catalog, {*self.names}, handlers, self._remembered, routed
-        ).__getitem__
-        if faults := [
-            *self._selection_faults(chosen),
-            *self._method_faults(),
-            *self._backend_faults(),
-        ]:
+        self._bind()
+        if faults := [*faults, *self._method_faults(), *self._backend_faults()]:
             raise ToolboxError("\n  ".join(["The toolbox cannot be built:", *faults]))
 
-    def _selection_faults(self, chosen: Iterable[str]) -> Iterator[str]:
-        entries = self.catalog.entries
-        for name in sorted(name for name in chosen if name not in entries):
-            yield f"`only` names `{name}`, which is no tool. {suggestion(name, [*entries])}"
-        families = {entries[name].family for name in self.names}
-        for name in self.names:
-            for family in entries[name].after:
-                if family not in families:
-                    yield f"`only` leaves out `{family}`, which `{name}` needs first"
+    def _bind(self) -> None:
+        #: Gives None for a name that the toolbox does not hold.
+        self.binding = Bindings(
+            self.catalog, {*self.names}, self._handlers, self._remembered, self._routed
+        ).__getitem__
+        self._narrowed: dict[frozenset[str], Self] = {}
+
+    def narrowed(self, only: Iterable[str]) -> Self:
+        """This toolbox with fewer tools. Handlers, store, observers and counts are shared."""
+        patterns = _patterns(only)
+        if known := self._narrowed.get(patterns):
+            return known
+        held = {name: self.catalog.entries[name] for name in self.names}
+        other = copy.copy(self)
+        other.names, faults = select(held, patterns)
+        if faults:
+            raise ToolboxError("\n  ".join(["The tools cannot be selected:", *faults]))
+        other._tallies = {name: self._tallies[name] for name in other.names}
+        other._bind()
+        if len(self._narrowed) < _MAX_SELECTIONS:
+            self._narrowed[patterns] = other
+        return other
+
+    def contract(self, name: str) -> Contract:
+        """As plain data, with its `title`, `tags` and `extensions`."""
+        return self[name].contract
 
     def _backend_faults(self) -> Iterator[str]:
         if self.vias or self.backends:
@@ -156,7 +171,7 @@ class BoundTools:
     @property
     def uses_after(self) -> bool:
         """Whether any of the tools depends on earlier calls in its conversation."""
-        return bool(self._remembered)
+        return any(self.catalog.entries[name].after for name in self.names)
 
     def offered(self, *, include_deprecated: bool = False) -> list[str]:
         """The names of the tools to show a model today."""
@@ -218,6 +233,12 @@ class BoundTools:
         if flag.tool:
             self._tallies[flag.tool].flag()
         _tell([o.flag for o in self.observers if hasattr(o, "flag")], flag)
+
+
+def _patterns(only: Iterable[str]) -> frozenset[str]:
+    if isinstance(only, str):
+        raise ToolboxError("`only` takes a list of names, not one name.")
+    return frozenset(only)
 
 
 def _tell(listeners: Iterable[Callable[[Any], object]], event: object) -> None:

@@ -45,6 +45,12 @@ class CheckedCall(Struct, frozen=True):
         arguments: dict[str, Any] = to_json(running)
         return arguments
 
+    @property
+    def titled(self) -> dict[str, str]:
+        """To add to a question, for a tool that has a title."""
+        title = self.binding.contract.title
+        return {"title": title} if title else {}
+
     def as_pending(self) -> Pending:
         return Pending(
             tool=self.call.tool,
@@ -55,6 +61,8 @@ class CheckedCall(Struct, frozen=True):
             provider=self.call.provider,
             repairs=[[repair.path, repair.kind] for repair in self.repairs],
             token=self.call.key,
+            needs_approval=self.needs_approval,
+            **self.titled,
         )
 
     def with_key(self, key: str) -> "CheckedCall":

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from ..core.jsontext import number_of
-from ..validation.values import to_json, to_json_text
+from ..validation.values import to_json_text
 from . import endings
 from .binding import Binding
 from .call import Call
@@ -34,7 +34,9 @@ class _Answer(msgspec.Struct):
     attachments: list[tuple[bytes, str, str | None]] = []
 
 
-async def claim(scope: Scope, invoke: Invoke, call: Call) -> Outcome | None:
+async def claim(
+    scope: Scope, invoke: Invoke, call: Call, args: Any = None
+) -> Outcome | None:
     """None if this delivery now holds the claim. Otherwise, the answer to give it."""
     jobs: list[Job] = []
     try:
@@ -50,6 +52,7 @@ async def claim(scope: Scope, invoke: Invoke, call: Call) -> Outcome | None:
         return None
     outcome = answer_to_repeat(scope, call, before)
     if outcome.status == "ok":  # this copy of the conversation has not seen the result
+        outcome = msgspec.structs.replace(outcome, args=args)
         await settle(scope, invoke, call, outcome, claimed=False)
     return outcome
 
@@ -77,7 +80,7 @@ def keep(scope: Scope, call: Call, outcome: Outcome, *, claimed: bool) -> None:
         scope.memory.finish(call, _written(outcome) if call.on_repeat else "")
     if outcome.status == "ok" and binding and binding.remembered is not None:
         family = binding.contract.name
-        scope.memory.remember(family, binding.remembered, to_json(outcome.value))
+        scope.memory.remember(family, binding.remembered, binding.matchable(outcome))
 
 
 def _written(outcome: Outcome) -> str:

@@ -1,7 +1,7 @@
 """What an implementation is told besides its arguments."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -26,6 +26,8 @@ class Context(Struct, Generic[T_co], frozen=True, eq=False):
     idempotency_key: str = ""
     _on_progress: Callable[[float, float | None, str | None], None] | None = None
     _attached: "list[Attachment]" = []
+    #: Only a guard's context has any.
+    _figures: dict[str, str] | None = None
 
     def attach(
         self,
@@ -40,6 +42,12 @@ class Context(Struct, Generic[T_co], frozen=True, eq=False):
         from ..core.attachments import attachment
 
         self._attached.append(attachment(data, media_type, name))
+
+    def unmet(self, /, **figures: object) -> Literal[False]:
+        """For a guard to return. Each figure fills its `{name}` in the precondition's texts."""
+        if self._figures is not None:
+            self._figures.update({name: str(value) for name, value in figures.items()})
+        return False
 
     def progress(
         self, done: float, total: float | None = None, message: str | None = None

@@ -40,6 +40,14 @@ class Conversation(Scope):
         """Like `state`, without blocking the loop on a store."""
         return await self.memory.ask(nonblocking, self.memory.state)
 
+    def definitions(
+        self, provider: str, *, strict: bool = False, include_deprecated: bool = False
+    ) -> list[Any]:
+        """Like the toolbox's, for the tools of this conversation."""
+        return self.toolbox.definitions(
+            provider, strict=strict, include_deprecated=include_deprecated
+        )
+
     def using(
         self, *, context: Any = _SAME, approve: Approver | None = _SAME
     ) -> Conversation:
@@ -186,11 +194,11 @@ class Conversation(Scope):
     async def awithhold(self, checked: CheckedCall, why: Failure) -> Outcome:
         return await withhold(self, nonblocking, checked, why)
 
-    def recall(self, tool: str, result: Any) -> None:
-        """Let `after` see a result from a framework's history. The store is not used."""
+    def recall(self, tool: str, call: Mapping[str, Any]) -> None:
+        """Let `after` see a call from a framework's history. The store is not used."""
         binding = self.toolbox.binding(tool)
         if binding and binding.remembered is not None:
-            self.memory.recall(binding.contract.name, binding.remembered, result)
+            self.memory.recall(binding.contract.name, binding.remembered, call)
 
     async def open_question(self, question: Pending) -> bool:
         """Note that a user is being asked. False if the store is down."""

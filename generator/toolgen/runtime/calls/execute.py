@@ -49,14 +49,14 @@ async def execute(
             return await end_unrun(
                 scope, invoke, call, failure, checked.repairs, seconds, claimed
             )
-    if claimed and (instead := await claim(scope, invoke, call)):
+    if claimed and (instead := await claim(scope, invoke, call, args)):
         return instead
 
     context = scope.context_for(call, binding)
     given = checked.outgoing
     if given is None:
-        # The handler could change a list in its arguments before they are checked.
-        given = binding.tool.copy(args) if binding.tool.postconditions else args
+        # The handler could change a list in its arguments before they are read again.
+        given = binding.tool.copy(args) if binding.rereads_args else args
     jobs: list[Job] = []
     try:
         returned = await invoke(
@@ -93,9 +93,7 @@ def _returned(
     except Exception as error:  # noqa: BLE001
         return _raised(scope, checked, error, started, [])
     scope.successes.add((call.call_id, call.tool))
-    outcome = scope.success(
-        call, binding, value, text, checked.repairs, perf_counter() - started
-    )
+    outcome = scope.success(checked, value, text, perf_counter() - started)
     if context._attached:
         outcome = structs.replace(outcome, attachments=tuple(context._attached))
     return structs.replace(outcome, dropped=dropped) if dropped else outcome
@@ -117,6 +115,11 @@ def _raised(
     elif isinstance(error, BackendError):
         failure = endings.of_backend(call, binding, error)
     else:
+        if isinstance(error, ToolError):
+            error.add_note(
+                f"The contract of `{call.tool}` does not declare `{error.code}`, so the "
+                "model was not shown it. Add it to that contract's `errors`."
+            )
         failure = endings.fault(call, binding, error, ran=ran)
     return scope.failure(call, failure, checked.repairs, perf_counter() - started)
 

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 
-from ..core.contract import Precondition
+from ..core.contract import OF_ARGUMENTS, Precondition, Prerequisite
 from ..core.jsontext import identity
 from ..core.paths import values_at
 from .call import Call
@@ -41,6 +41,8 @@ _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d")
 _PROCESS_CLAIMS = MemoryStore()
 
 _T = TypeVar("_T")
+#: What `Binding.matchable` gives.
+_Success: TypeAlias = Mapping[str, Any]
 #: The JSON text of each value in one result, by the `match` path that reads it.
 _Result: TypeAlias = dict[str, list[str]]
 
@@ -126,22 +128,32 @@ class Memory:
 
     # Results
 
-    def remember(self, family: str, paths: Iterable[str], result: Any) -> None:
-        self._add(self._notes, _result_note(family, _found(paths, result)))
+    def remember(self, family: str, paths: Iterable[str], call: _Success) -> None:
+        self._add(self._notes, _result_note(family, _found(paths, call)))
 
-    def recall(self, family: str, paths: Iterable[str], result: Any) -> None:
-        """Like a state, a result that was kept elsewhere is read beside the store."""
-        self._add(self._own, _result_note(family, _found(paths, result)))
+    def recall(self, family: str, paths: Iterable[str], call: _Success) -> None:
+        """Like a state, a call that was kept elsewhere is read beside the store."""
+        self._add(self._own, _result_note(family, _found(paths, call)))
 
-    def satisfies(self, rule: Precondition, arguments: dict[str, Any]) -> bool:
-        """Whether one earlier result holds every value that the arguments name."""
-        wanted = [
-            (field, {*map(_comparable, values_at(arguments, argument))})
-            for argument, field in rule.match.items()
-        ]
-        notes = self._read(f"{_RESULTS_OF}{rule.after}")
+    def satisfies(
+        self, rule: Precondition, family: str, arguments: dict[str, Any]
+    ) -> bool:
+        """Whether a call of the tool `family` meets its `after` in any of the ways."""
         return any(
-            all(sent.issubset(result.get(field, ())) for field, sent in wanted)
+            (earlier.tool == family and _is_first_page(earlier, arguments))
+            or self._has_seen(earlier, arguments)
+            for earlier in rule.prerequisites
+        )
+
+    def _has_seen(self, earlier: Prerequisite, arguments: dict[str, Any]) -> bool:
+        """Whether one earlier call holds every value that the arguments name."""
+        wanted = [
+            (path, {*map(_comparable, values_at(arguments, argument))})
+            for argument, path in earlier.match.items()
+        ]
+        notes = self._read(f"{_RESULTS_OF}{earlier.tool}")
+        return any(
+            all(sent.issubset(result.get(path, ())) for path, sent in wanted)
             for result in (json.loads(note.text) for note in reversed(notes))
         )
 
@@ -202,8 +214,18 @@ def _excess(notes: list[Note]) -> int:
     return max(len(notes) - max(fitting, 1), 0)
 
 
-def _found(paths: Iterable[str], result: Any) -> _Result:
-    return {path: [*map(_comparable, values_at(result, path))] for path in paths}
+def _is_first_page(previous: Prerequisite, arguments: dict[str, Any]) -> bool:
+    cursors = previous.from_result
+    return bool(cursors) and not any(values_at(arguments, path) for path in cursors)
+
+
+def _found(paths: Iterable[str], call: _Success) -> _Result:
+    found = {}
+    for path in paths:
+        part = call.get("arguments" if path.startswith(OF_ARGUMENTS) else "result")
+        values = values_at(part, path.removeprefix(OF_ARGUMENTS))
+        found[path] = [*map(_comparable, values)]
+    return found
 
 
 def _result_note(family: str, result: _Result) -> Note:

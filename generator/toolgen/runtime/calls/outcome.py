@@ -33,6 +33,8 @@ class Outcome(Struct, frozen=True):
     status: Status
     text: str
     value: Any = None
+    #: Of a success: the normalized arguments that ran, as the generated class.
+    args: Any = None
     code: str | None = None
     problems: tuple[Problem, ...] = ()
     #: What the implementation, a guard or the approver raised.
@@ -76,6 +78,8 @@ class ToolCall(Struct, frozen=True):
     args: Any
     call_id: str
     context: Any
+    #: The contract's title, for the person who is asked.
+    title: str | None = None
 
     @property
     def arguments(self) -> dict[str, Any]:

@@ -39,6 +39,16 @@ class Pending(dict[str, Any]):
         return str(self.get("call_id"))
 
     @property
+    def title(self) -> str:
+        """What to call the tool in a prompt: the contract's `title`, or else its name."""
+        return str(self.get("title", self.tool))
+
+    @property
+    def needs_approval(self) -> bool:
+        """False if the contract would let this call run with nobody asked."""
+        return self.get("needs_approval") is not False
+
+    @property
     def token(self) -> str:
         return str(self.get("token"))
 
@@ -84,7 +94,10 @@ def meaning_of(contract: Contract) -> str:
             [contract.callable_name, contract.effect, contract.is_idempotent],
             to_builtins(contract.approval_policy),
             [schemas, contract.repair, contract.close_objects],
-            [[r.check, r.after, r.match, r.guard] for r in contract.preconditions],
+            [
+                [r.check, to_builtins(r.prerequisites), r.guard]
+                for r in contract.preconditions
+            ],
             [rule.check for rule in contract.postconditions],
             *([to_builtins(contract.via)] if contract.via else []),
         ]

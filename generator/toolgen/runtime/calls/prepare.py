@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from ..core.contract import Precondition
+from ..core.contract import ToolError
 from ..core.rejection import Rejection, Repair
 from ..validation.catalog import unknown_tool
 from ..validation.values import to_json
@@ -156,39 +156,45 @@ async def unmet_condition(
 ) -> Failure | None:
     """`after`, then the guards, each of which may rely on those before it."""
     try:
-        unmet_rules = await _unmet_afters(scope, invoke, binding, args)
-        unmet_rules = unmet_rules or await _unmet_guard(
-            scope, invoke, call, binding, args
-        )
+        why = await _unmet_afters(scope, invoke, binding, args)
+        why = why or await _unmet_guard(scope, invoke, call, binding, args)
     except StoreError:
         return endings.STORE_UNAVAILABLE
     except BaseException as error:
         if is_interruption(error):
             scope.fail(call, endings.NOT_STARTED)
             raise
+        if isinstance(error, ToolError):
+            error.add_note(
+                "Only a handler raises declared errors. A guard returns False, or "
+                "`ctx.unmet(...)` to give the model figures."
+            )
         return endings.fault(call, binding, error, ran=False)
-    if not unmet_rules:
-        return None
-    return _rejected(call, binding, binding.tool.unmet(unmet_rules, args))
+    return _rejected(call, binding, why) if why else None
 
 
 async def _unmet_afters(
     scope: Scope, invoke: Invoke, binding: Binding, args: Any
-) -> list[Precondition]:
+) -> Rejection | None:
     if not binding.afters:
-        return []
-    memory, arguments = scope.memory, to_json(args)
-    return await memory.ask(
+        return None
+    memory, family, arguments = scope.memory, binding.contract.name, to_json(args)
+    rules = await memory.ask(
         invoke,
-        lambda: [r for r in binding.afters if not memory.satisfies(r, arguments)],
+        lambda: [
+            r for r in binding.afters if not memory.satisfies(r, family, arguments)
+        ],
     )
+    return binding.tool.unmet(rules, args) if rules else None
 
 
 async def _unmet_guard(
     scope: Scope, invoke: Invoke, call: Call, binding: Binding, args: Any
-) -> list[Precondition]:
-    context = scope.context_for(call, binding)
+) -> Rejection | None:
+    shared = scope.context_for(call, binding)
     for rule, guard in binding.guards:
+        figures: dict[str, str] = {}
+        context = structs.replace(shared, _figures=figures)
         # A copy, so that no guard can change what will run.
         holds = await invoke(
             guard, (binding.tool.copy(args), context), context.deadline
@@ -196,12 +202,12 @@ async def _unmet_guard(
         if context.deadline is not None and monotonic() > context.deadline:
             raise DeadlineError(f"the guard {rule.guard} finished after its deadline")
         if not holds:
-            return [rule]
+            return binding.tool.unmet([rule], args, figures)
         if holds is not True:
             raise TypeError(
                 f"the guard {rule.guard} returned {type(holds)}, not a bool"
             )
-    return []
+    return None
 
 
 def _rejected(call: Call, binding: Binding, why: Rejection) -> Failure:

@@ -10,7 +10,7 @@ from msgspec import structs
 from ..core.rejection import MAX_PROBLEMS, Repair, error_text
 from .binding import Binding
 from .bound_tools import BoundTools
-from .call import Call
+from .call import Call, CheckedCall
 from .context import Context
 from .endings import Failure
 from .keys import QUICK_KEYS
@@ -72,17 +72,13 @@ class Scope:
         )
 
     def success(
-        self,
-        call: Call,
-        binding: Binding,
-        value: Any,
-        text: str,
-        repairs: tuple[Repair, ...] = (),
-        seconds: float = 0.0,
+        self, checked: CheckedCall, value: Any, text: str, seconds: float
     ) -> Outcome:
+        call, binding, repairs = checked.call, checked.binding, checked.repairs
         outcome = Outcome(
             call.tool, call.call_id, self.id, call.arguments, call.provider,
             binding.contract.fingerprint, binding.notice, seconds, repairs, "ok", text, value,
+            checked.args,
         )  # fmt: skip
         return _with_fields(outcome, binding) if repairs else outcome
 
@@ -102,7 +98,7 @@ class Scope:
         outcome = Outcome(
             call.tool, call.call_id, self.id, call.arguments, call.provider,
             binding.contract.fingerprint if binding else None, notice, seconds, repairs,
-            status, text, None, code, problems, exception,
+            status, text, None, None, code, problems, exception,
         )  # fmt: skip
         return _with_fields(outcome, binding)
 

@@ -183,7 +183,7 @@ class Step:
             foreign[call_id].text = text
 
     def groups(self, invoke: Invoke) -> Iterator[list[Slot]]:
-        """The calls to go through. Neighbouring reads share a group, unless one needs another."""
+        """The calls to go through. Neighbouring reads share a group, unless one needs another or approval."""
         self._is_behind = False
         group: list[Slot] = []
         families: set[str] = set()
@@ -195,8 +195,8 @@ class Step:
             family, needs = (entry.family, entry.after) if entry else ("", {})
             if group and not (
                 invoke is nonblocking
-                and self.only_reads(group[0])
-                and self.only_reads(slot)
+                and not self._takes_turns(group[0])
+                and not self._takes_turns(slot)
                 and family not in needed
                 and families.isdisjoint(needs)
             ):
@@ -307,6 +307,10 @@ class Step:
     def _may_ask(self, slot: Slot) -> bool:
         binding = self._binding(slot)
         return binding is not None and binding.may_ask
+
+    def _takes_turns(self, slot: Slot) -> bool:
+        binding = self._binding(slot)
+        return binding is not None and binding.takes_turns
 
     def _note(self, call: Call, outcome: Outcome) -> None:
         self._by_key[call.key].end(outcome)

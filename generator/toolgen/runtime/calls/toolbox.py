@@ -1,6 +1,6 @@
 """The toolbox, from which every conversation starts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AsyncExitStack, ExitStack
 from typing import Any, Self
 
@@ -19,10 +19,12 @@ class BaseToolbox(BoundTools):
         *,
         id: str | None = None,
         state: Mapping[str, Any] | None = None,
+        only: Iterable[str] | None = None,
     ) -> Conversation:
         """A new conversation, or the one that has `id` or that `state` was taken from.
 
         Whoever can choose an `id` can use that conversation's results and approvals.
+        `only` is not stored with it: give it again each time, like `context`.
         """
         if id is not None and self.store is None:
             raise ValueError(
@@ -35,7 +37,8 @@ class BaseToolbox(BoundTools):
             raise ValueError(
                 f"An `id` is one line of text, of 1 to {_MAX_ID} characters."
             )
-        return Conversation(self, context, id, state)
+        toolbox = self if only is None else self.narrowed(only)
+        return Conversation(toolbox, context, id, state)
 
     def close(self) -> None:
         """Close every backend, even if one of them raises."""

@@ -11,9 +11,28 @@ from .via import Via
 
 _PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_]\w*\})\}|\{([A-Za-z_]\w*)\}", re.ASCII)
 
+#: Starts a `match` path that reads the earlier call's arguments.
+OF_ARGUMENTS = "$args."
+
 
 class _Data(Struct, frozen=True, omit_defaults=True):
     pass
+
+
+class Prerequisite(_Data, frozen=True):
+    """An earlier call, one of which an `after` asks for."""
+
+    #: The name that all versions of the tool share.
+    tool: str
+    #: For each argument, a path in that call's result, or in its arguments after `$args.`.
+    match: dict[str, str] = {}
+
+    @property
+    def from_result(self) -> list[str]:
+        """The arguments whose values have to come from that call's result."""
+        return [
+            a for a, path in self.match.items() if not path.startswith(OF_ARGUMENTS)
+        ]
 
 
 class Precondition(_Data, frozen=True):
@@ -24,11 +43,25 @@ class Precondition(_Data, frozen=True):
     hint: str
     retryable: bool
     check: str | None = None
-    after: str | None = None
+    #: As written, like `match`. `prerequisites` has both in one form.
+    after: str | tuple[str | Prerequisite, ...] | None = None
     match: dict[str, str] = {}
     guard: str | None = None
     #: The pointer of the one argument that the rule is about, if it is about one.
     path: str = ""
+
+    @property
+    def prerequisites(self) -> list[Prerequisite]:
+        """Any one of them satisfies `after`."""
+        written = (self.after,) if isinstance(self.after, str) else self.after or ()
+        return [
+            (
+                Prerequisite(each, self.match)
+                if isinstance(each, str)
+                else Prerequisite(each.tool, each.match or self.match)
+            )
+            for each in written
+        ]
 
 
 class ApprovalRule(_Data, frozen=True):

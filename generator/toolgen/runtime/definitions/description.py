@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 
-from ..core.contract import Contract
+from ..core.contract import Contract, Precondition
 from ..core.placeholders import with_names
+from ..core.wording import names
 
 
-def describe(contract: Contract, arguments: Collection[str]) -> str:
+def describe(
+    contract: Contract, arguments: Collection[str], families: Collection[str] | None
+) -> str:
     paragraphs = [contract.description.strip()]
     if contract.notice:
         paragraphs.insert(0, contract.notice)
@@ -14,7 +17,7 @@ def describe(contract: Contract, arguments: Collection[str]) -> str:
         paragraphs.append(f"Use when: {contract.use_when.strip()}")
     sections = {
         "Preconditions": [
-            f"{rule.code}: {with_names(rule.description.strip(), arguments)}{_prerequisite(rule.after)}"
+            f"{rule.code}: {with_names(rule.description.strip(), arguments)}{_first_step(contract, rule, families)}"
             for rule in contract.preconditions
         ],
         "Guarantees": [rule.description.strip() for rule in contract.postconditions],
@@ -44,5 +47,12 @@ def _caution(contract: Contract) -> str:
     return rule[:1].upper() + rule[1:]
 
 
-def _prerequisite(after: str | None) -> str:
-    return f" (Call {after} first.)" if after else ""
+def _first_step(
+    contract: Contract, rule: Precondition, families: Collection[str] | None
+) -> str:
+    others = [p.tool for p in rule.prerequisites if p.tool != contract.name]
+    if others := [tool for tool in others if families is None or tool in families]:
+        return f" (Call {' or '.join(dict.fromkeys(others))} first.)"
+    if cursors := [argument for p in rule.prerequisites for argument in p.from_result]:
+        return f" (Leave out {names(dict.fromkeys(cursors))} in the first call.)"
+    return ""

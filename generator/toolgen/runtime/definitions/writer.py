@@ -1,7 +1,7 @@
 """One tool's definition in each dialect, and which tools of a request can be strict."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,10 +49,18 @@ class Definition(NamedTuple):
 class DefinitionWriter:
     """Lowers one contract, once per dialect."""
 
-    def __init__(self, contract: Contract, arguments: Schema | None = None) -> None:
+    def __init__(
+        self,
+        contract: Contract,
+        arguments: Schema | None = None,
+        families: Collection[str] | None = None,
+    ) -> None:
+        """Given `families`, the description sends the model to no other tool."""
         self.contract = contract
         self._arguments = arguments or arguments_schema(contract)
-        self._description = describe(contract, self._arguments.root.possible_properties)
+        self._description = describe(
+            contract, self._arguments.root.possible_properties, families
+        )
         self._lowered: dict[Dialect, Lowered | str] = {}
         self._renamed: dict[object, dict[str, str]] = {}
         self._abridged: dict[Dialect, Abridged] = {}

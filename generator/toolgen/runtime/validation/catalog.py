@@ -26,8 +26,11 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     family: str
     #: The handler method of each guard, by the guard's name.
     guards: dict[str, str] = {}
-    #: The result paths that `match` reads, by the family that must be called first.
+    #: The paths that `match` reads, by each family that an `after` names.
     after: dict[str, list[str]] = {}
+    #: For each `after`, the other families, of which a toolbox has to hold one.
+    needs: list[list[str]] = []
+    tags: tuple[str, ...] = ()
     deprecated: Deprecation | None = None
     #: Of an HTTP request, only the method and the path.
     via: Via | None = None

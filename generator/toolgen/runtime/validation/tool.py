@@ -184,10 +184,16 @@ class Tool(Generic[Args]):
         except Exception:  # noqa: BLE001 - a person decides what the rule cannot
             return True
 
-    def unmet(self, rules: Sequence[Precondition], args: Args) -> Rejection:
+    def unmet(
+        self,
+        rules: Sequence[Precondition],
+        args: Args,
+        figures: dict[str, str] | None = None,
+    ) -> Rejection:
         texts = [rules[0].description, *(r.hint or r.description for r in rules)]
         if any("{" in text for text in texts):
-            keys, values = self.input.root.possible_properties, to_json(args)
+            keys = self.input.root.possible_properties
+            values = to_json(args) | (figures or {})
             texts = [with_values(text, keys, values) for text in texts]
         message, *hints = texts
         problems = [

@@ -41,16 +41,30 @@ class Trial:
     def passes_checks(self, call: Any) -> bool:
         return not (self._checks and isinstance(self._tool.validate(call), Rejection))
 
+    def needs_approval(self, call: Any) -> bool:
+        """Of a call that is valid under the schema."""
+        args, _ = self._tool.examine(call)
+        return isinstance(args, Rejection) or self._tool.needs_approval(args)
+
     @cached_property
     def _tool(self) -> Tool[Model]:
         record = Shaper({}).arguments(self._spec.input, "Args")
         variables = {"args": Shape(records=(record,))}
-        # This source is written from a checked syntax tree, as the validator module's is.
-        sources = (compile_check(text, variables).source for text in self._checks)
         names = {name: known.value for name, known in GLOBALS.items()}
-        checks = [eval(f"lambda args: {source}", names) for source in sources]
+
+        def function(text: str, *, by_truth: bool = True) -> Any:
+            # This source is written from a checked syntax tree, as the validator module's is.
+            source = compile_check(text, variables, by_truth=by_truth).source
+            return eval(f"lambda args: {source}", names)
+
         contract = msgspec.structs.replace(self._spec.contract, postconditions=())
-        return Tool(ToolData(contract), self._class(record), checks=checks)
+        when = contract.approval_check
+        return Tool(
+            ToolData(contract),
+            self._class(record),
+            checks=[*map(function, self._checks)],
+            approval=function(when, by_truth=False) if when else None,
+        )
 
     def _class(self, record: Record) -> type[Model]:
         """A class that a check cannot tell from the generated one."""
