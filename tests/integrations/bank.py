@@ -31,6 +31,16 @@ CONTRACTS = [
     contract("pay", _ARGUMENTS, effect="destructive"),
     contract("settle", _ARGUMENTS, effect="destructive", preconditions=[_NOT_PAID]),
     contract("close", _ARGUMENTS, effect="destructive", preconditions=[_LOOKED]),
+    contract(
+        "send",
+        _ARGUMENTS,
+        ["cents"],
+        effect="write",
+        title="Send money",
+        approval={"when": "args.cents > 100"},
+    ),
+    contract("audit", _ARGUMENTS, approval="always"),
+    contract("wipe", _ARGUMENTS, effect="destructive", approval="never"),
     contract("misbehave", {"how": {"type": "string"}}, effect="write"),
 ]
 
@@ -58,7 +68,7 @@ class Bank:
         time.sleep(args.seconds or 0)
         return self._finish(args)
 
-    pay = settle = close = book
+    pay = settle = close = send = audit = wipe = book
 
     async def book_async(self, args, ctx):
         self._start(args, ctx)

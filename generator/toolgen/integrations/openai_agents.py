@@ -137,7 +137,8 @@ class _Adapter:
         self, run: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
         chat, notes = self._chat(run), notes_of(run)
-        if chat.approver:
+        # Decided without waiting, or later writes would take its place in the order.
+        if chat.approver or chat.is_exempt(self._call(chat, arguments, call_id, None)):
             return False
         # The SDK sees to it that within one run, an id stands for one call.
         key = saved(run, f"call {call_id}") or new_key()
@@ -147,9 +148,8 @@ class _Adapter:
         if isinstance(checked, Outcome):
             notes.ended[call_id] = checked.text
             return False
-        if checked.needs_approval:
-            notes.asking.append((checked.call.tool, call_id))
-        return checked.needs_approval
+        notes.asking.append((checked.call.tool, call_id))
+        return True
 
     async def _invoke(self, run: ToolContext[Any], arguments: str) -> str:
         turn = (

@@ -16,7 +16,7 @@ from .endings import Failure
 from .memory import StoreError
 from .outcome import Flag, Outcome
 from .pending import Pending, as_pending
-from .prepare import prepare, withhold
+from .prepare import prepare, screen, withhold
 from .running import Callee, blocking, complete, in_own_task, nonblocking
 from .scope import Scope
 
@@ -173,6 +173,11 @@ class Conversation(Scope):
 
     async def aprepare(self, call: Call) -> Outcome | CheckedCall:
         return await prepare(self, in_own_task, call)
+
+    def is_exempt(self, call: Call) -> bool:
+        """Whether the call is valid and needs no approval. Nothing waits, and nothing ends."""
+        screened = screen(self, call)
+        return isinstance(screened, CheckedCall) and not screened.needs_approval
 
     def must_ask(self, checked: CheckedCall) -> bool:
         """The application's own approver decides alone, so no client can overrule it."""

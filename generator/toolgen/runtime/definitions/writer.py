@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import msgspec
@@ -58,9 +58,12 @@ class DefinitionWriter:
         """Given `families`, the description sends the model to no other tool."""
         self.contract = contract
         self._arguments = arguments or arguments_schema(contract)
-        self._description = describe(
-            contract, self._arguments.root.possible_properties, families
+        self._describe = partial(
+            describe,
+            arguments=self._arguments.root.possible_properties,
+            families=families,
         )
+        self._description = self._describe(contract)
         self._lowered: dict[Dialect, Lowered | str] = {}
         self._renamed: dict[object, dict[str, str]] = {}
         self._abridged: dict[Dialect, Abridged] = {}
@@ -141,7 +144,7 @@ class DefinitionWriter:
             width = max(abridged.width * _DESCRIPTION_SHARE, _SHORTEST_DESCRIPTION)
             shortened = clip(contract.description, width)
             contract = msgspec.structs.replace(contract, description=shortened)
-        text = describe(contract, self._arguments.root.possible_properties)
+        text = self._describe(contract)
         hides_parts = abridged.brief_parts or abridged.omitted
         return f"{text}\n\n{_ABRIDGED}" if hides_parts else text
 

@@ -1,0 +1,97 @@
+"""`approval` and `only` decide, and not the effect, behind every framework and over MCP."""
+
+import asyncio
+
+import agents
+import pytest
+from mcp import Client
+
+from tests.integrations.agents_at_work import FRAMEWORKS, OpenAiAgents
+from tests.integrations.bank import call
+from tests.integrations.runners import adapter, fastmcp_server
+from tests.integrations.servers import REVISIONS, YES
+
+UNASKED = [
+    call("book", 1, 0.03),
+    call("send", 100, 0.03),
+    call("wipe", 2),
+    call("book", 3),
+]
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_calls_that_need_no_approval_run_in_order(framework, new_box, bank):
+    assert framework(UNASKED).start(new_box()).stored is None
+    assert bank.ran == [1, 100, 2, 3]
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+@pytest.mark.parametrize("tool", ["send", "audit"])
+def test_a_write_past_its_threshold_and_a_guarded_read_wait(
+    framework, tool, new_box, bank
+):
+    agent = framework([call(tool, 101)])
+    paused = agent.start(new_box())
+    assert bank.ran == []
+    assert agent.resume(new_box(), paused.stored).stored is None
+    assert bank.ran == [101]
+
+
+def own_server(box, supply):
+    return adapter(box, "mcp").create_server(box, conversation=supply)
+
+
+def through_fastmcp(box, supply):
+    return fastmcp_server(box, conversation=supply)._mcp_server
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+@pytest.mark.parametrize("serve", [own_server, through_fastmcp])
+def test_an_mcp_client_is_asked_by_the_rule(serve, revision, new_box, bank):
+    box, questions = new_box(), []
+
+    async def answer(context, question):
+        questions.append(question.message.splitlines()[0])
+        return YES
+
+    async def session():
+        server = serve(box, lambda request: box.conversation())
+        mode = "legacy" if revision == "2025-11-25" else revision
+        async with Client(server, mode=mode, elicitation_callback=answer) as client:
+            for _, tool, arguments in [*UNASKED, call("send", 101), call("audit", 4)]:
+                await client.call_tool(tool, arguments)
+            return {t.name: t.title for t in (await client.list_tools()).tools}
+
+    assert asyncio.run(session())["send"] == "Send money"
+    assert bank.ran == [1, 100, 2, 3, 101, 4]
+    assert questions == [
+        'Allow "Send money" (send) to run with these arguments?',
+        "Allow audit to run with these arguments?",
+    ]
+
+
+def test_an_mcp_client_is_listed_the_tools_of_its_conversation(new_box, bank):
+    box, role = new_box(), ["look"]
+
+    async def session():
+        server = own_server(box, lambda request: box.conversation(only=role))
+        async with Client(server) as client:
+            listed = [[tool.name for tool in (await client.list_tools()).tools]]
+            refused = await client.call_tool("book", {"cents": 1})
+            role.append("book*")
+            listed.append([tool.name for tool in (await client.list_tools()).tools])
+            return listed, refused.content[0].text
+
+    listed, refused = asyncio.run(session())
+    assert listed == [["look"], ["book", "book_async", "look"]]
+    assert "unknown_tool" in refused and not bank.ran
+
+
+def test_an_openai_agent_is_offered_the_tools_of_its_conversation(new_box):
+    box = new_box()
+    tools = adapter(box, "openai_agents").tools(
+        box, conversation=lambda role: box.conversation(only=role)
+    )
+    agent = OpenAiAgents().agent(box).clone(tools=tools)
+    offered = asyncio.run(agent.get_all_tools(agents.RunContextWrapper(["look"])))
+    assert [tool.name for tool in offered] == ["look"]
