@@ -61,6 +61,7 @@ COMPATIBLE = [
         "idempotence-gained",
     ),
     ({}, {"timeout_seconds": 5}, "timeout-changed"),
+    ({}, {"max_result_chars": 5000}, "result-limit-changed"),
     ({}, sunset("2030-06-15"), "deprecation-changed"),
     (sunset("2031-01-01"), sunset("2031-01-02"), "deprecation-changed"),
     (sunset("2031-01-01"), {}, "deprecation-changed"),

@@ -90,6 +90,10 @@ TAGS_CHANGED = _kind(
     "tags-changed",
     hint="A toolbox or a conversation that selects by this tag now holds other tools.",
 )
+RESULT_LIMIT_CHANGED = _kind(
+    "result-limit-changed",
+    hint="Models will read more or less of a long result: rerun your evaluations.",
+)
 STRICTNESS_LOST = _kind(
     "strictness-lost",
     hint="The validator still enforces the contract, but expect more rejected calls.",

@@ -26,6 +26,7 @@ def heading_changes(old: Spec, new: Spec) -> Iterator[Change]:
         ("effect", changes.EFFECT_CHANGED),
         ("timeout_seconds", changes.TIMEOUT_CHANGED),
         ("max_definition_chars", changes.WORDING_CHANGED),
+        ("max_result_chars", changes.RESULT_LIMIT_CHANGED),
     ):
         was, now = (getattr(spec.contract, key) or "none" for spec in (old, new))
         if was != now:

@@ -184,6 +184,18 @@ def doubtful_idempotent(tool: LintedTool) -> Iterator[Fault]:
         )
 
 
+@tool_rule(fix="Raise `max_result_chars` to 1000 or more.")
+def tight_result_limit(tool: LintedTool) -> Iterator[Fault]:
+    """A `max_result_chars` that leaves little room beside the note of what was left out.
+
+    The note counts towards the limit. The model then sees hardly any of a long result,
+    and may not be told how to ask for less.
+    """
+    if (limit := tool.contract.max_result_chars) < 1000:
+        message = f"`{tool.name}` shows the model only {limit} characters of a result"
+        yield Fault(tool.spec.at("max_result_chars"), message)
+
+
 @tool_rule(fix="Delete the contract, or move `sunset` later.")
 def sunset_passed(tool: LintedTool) -> Iterator[Fault]:
     """A tool whose last day has gone by.

@@ -94,8 +94,10 @@ def _returned(
         return _raised(scope, checked, error, started, [])
     scope.successes.add((call.call_id, call.tool))
     outcome = scope.success(checked, value, text, perf_counter() - started)
-    if context._attached:
-        outcome = structs.replace(outcome, attachments=tuple(context._attached))
+    if context._attached or len(text) > binding.contract.max_result_chars:
+        from .limits import within_limits
+
+        outcome = within_limits(binding, outcome, context._attached)
     return structs.replace(outcome, dropped=dropped) if dropped else outcome
 
 

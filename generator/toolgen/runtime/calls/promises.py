@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..core.jsontext import MAX_BYTES, compact
+from ..core.jsontext import compact
 from ..core.wording import bounded
 from ..validation.results import InvalidResultError
 from ..validation.values import to_json_text
@@ -32,7 +32,7 @@ def checked_result(
         type(returned) is str
         and binding.takes_any_text
         and returned.isascii()
-        and 0 < len(returned) < MAX_BYTES
+        and returned
         and not returned.isspace()
     ):
         return returned, returned, ()
@@ -53,10 +53,10 @@ def checked_result(
             raise broken from error
         if not holds:
             raise broken
-    return value, _text(value, binding.notice), undeclared
+    return value, text_of(value, binding.notice), undeclared
 
 
-def _text(value: Any, notice: str | None) -> str:
+def text_of(value: Any, notice: str | None) -> str:
     if value is None:
         text = _NOTHING
     elif not isinstance(value, str):

@@ -1,10 +1,11 @@
 """An image or a file that goes to the model beside a result."""
 
 import re
+from collections.abc import Iterable
 
 from msgspec import Struct
 
-from .wording import bounded
+from .wording import bounded, shortlist
 
 _NAME = r"[a-z0-9][a-z0-9!#$&^_.+-]{0,126}"  # RFC 6838, section 4.2
 _MEDIA_TYPE = re.compile(f"{_NAME}/{_NAME}")
@@ -25,6 +26,10 @@ class Attachment(Struct, frozen=True):
         """How it is spoken of where it cannot be shown."""
         details = f"({self.media_type}, {len(self.data):,} bytes)"
         return f"{bounded(self.name) if self.name else 'unnamed'} {details}"
+
+
+def left_out(labels: Iterable[str], why: str) -> str:
+    return f"Left out, since {why}: {shortlist([*labels])}."
 
 
 def attachment(data: object, media_type: object, name: object) -> Attachment:

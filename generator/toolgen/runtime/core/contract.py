@@ -127,6 +127,8 @@ class Contract(_Data, frozen=True):
     via: Via | None = None
     #: Past this, a model is shown an abridged schema.
     max_definition_chars: int | None = None
+    #: Of the text that the model reads. A longer result is shortened.
+    max_result_chars: int = 100_000
     #: Changes whenever anything above does.
     fingerprint: str = ""
 

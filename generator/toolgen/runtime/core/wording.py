@@ -1,6 +1,7 @@
 """Names and text for a model or a person to read: quoting, listing, guessing, sizing."""
 
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
@@ -24,6 +25,11 @@ def shortlist(items: Sequence[str]) -> str:
         if used > LIST_BUDGET and count:
             return f"{', '.join(items[:count])} and {len(items) - count} more"
     return ", ".join(items)
+
+
+def words_of(key: str) -> list[str]:
+    """The words of `page_size` or `pageSize`, in lower case."""
+    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", key)]
 
 
 def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:

@@ -63,9 +63,9 @@ def native_copy(source: dict[str, Any]) -> tuple[Any, bytes]:
     return data, text
 
 
-def parse(text: bytes) -> Any:
+def parse(text: bytes, max_bytes: int | None = MAX_BYTES) -> Any:
     """Read JSON text that has exactly one meaning and is within the limits."""
-    if len(text) > MAX_BYTES:
+    if max_bytes and len(text) > max_bytes:
         raise _too_long()
     try:
         value = jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)

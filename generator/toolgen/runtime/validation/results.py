@@ -38,6 +38,7 @@ class ResultReader:
             self._exactly,
             doubt_nulls=True,
             keep_digits=True,
+            max_bytes=None,  # the call has had its effect, however much it returns
         )
 
     def read(self, returned: object) -> tuple[Any, tuple[Dropped, ...]]:
@@ -62,7 +63,7 @@ class ResultReader:
         return value, tuple(trimmer.dropped)
 
     def _exactly(self, text: bytes) -> Any:
-        value = parse(text)
+        value = parse(text, max_bytes=None)
         if (written := unrounded(text)) is not None:
             value = written
         if self._is_free:

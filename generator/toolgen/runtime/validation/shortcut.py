@@ -42,6 +42,7 @@ def reader(
     *,
     doubt_nulls: bool = False,
     keep_digits: bool = False,
+    max_bytes: int | None = MAX_BYTES,
 ) -> Callable[[Any], Any]:
     """A function that reads JSON text or a dict as `cls`, and hands doubts to `otherwise`.
 
@@ -66,7 +67,7 @@ def reader(
                 data, text = native_copy(sent)
             else:
                 text = sent.encode() if type(sent) is str else sent
-                if len(text) > MAX_BYTES:
+                if max_bytes and len(text) > max_bytes:
                     raise ValueError
                 data = from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
             if open_ended:
