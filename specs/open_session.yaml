@@ -2,6 +2,7 @@ name: open_session
 description: Identify a customer and start a support session for them.
 use_when: A conversation begins and the customer has given their email address.
 effect: write
+max_result_chars: 8000  # a customer of many years has thousands of orders
 input_schema:
   type: object
   required: [email]
