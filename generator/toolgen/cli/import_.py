@@ -2,7 +2,9 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,6 +13,7 @@ from toolgen.findings import Finding, FindingError, any_at, counted, file_error,
 from toolgen.importing.definitions import find_definitions
 from toolgen.importing.drift import Comparison
 from toolgen.importing.imported import Listing
+from toolgen.importing.openapi import Selection, is_openapi, read_openapi
 from toolgen.importing.saving import save_contracts
 from toolgen.importing.source import read_document
 from toolgen.integrations import NEEDS
@@ -19,6 +22,10 @@ from toolgen.runtime.core.via import SERVICE_NAME
 from toolgen.sources.documents import Document
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _choosing(option: str, about: str) -> Callable[[Callable[..., None]], Any]:
+    return click.option(f"--{option}", metavar="GLOB", multiple=True, help=about)
 
 
 @click.command("import")
@@ -46,6 +53,15 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     metavar="TOOL",
     multiple=True,
     help="Record this tool as SOURCE has it now, since it has been reviewed. Takes globs.",
+)
+@_choosing("tag", "Only the OpenAPI operations with this tag.")
+@_choosing("path", "Only the OpenAPI operations at this path, such as '/pets*'.")
+@_choosing("method", "Only the OpenAPI operations with this HTTP method.")
+@_choosing("operation", "Only the OpenAPI operation with this id or tool name.")
+@click.option(
+    "--output-schemas",
+    is_flag=True,
+    help="Also import the schemas of an OpenAPI document's responses, leniently.",
 )
 @click.option(
     "--stdio", is_flag=True, help="SOURCE is the command that starts an MCP server."
@@ -75,11 +91,13 @@ def command(
     headers: tuple[str, ...],
     timeout: float,
     output_format: str,
+    output_schemas: bool,
+    **chosen: tuple[str, ...],
 ) -> None:
     """Write a contract for each tool in SOURCE.
 
-    SOURCE is a JSON, JSON Lines or YAML file that holds tool definitions, the URL of an
-    MCP server, or with --stdio a server's command line, in quotes.
+    SOURCE is an OpenAPI document, a JSON, JSON Lines or YAML file that holds tool
+    definitions, the URL of an MCP server, or with --stdio a server's command line, in quotes.
     """
     if service is not None and not re.fullmatch(SERVICE_NAME, service):
         raise click.UsageError(
@@ -89,7 +107,8 @@ def command(
     if check and accepted:
         raise click.UsageError("--check writes nothing, so it cannot --accept.")
     try:
-        listing = _listing(_document(source, stdio, headers, timeout))
+        document = _document(source, stdio, headers, timeout)
+        listing = _listing(document, Selection(**chosen), output_schemas)
     except FindingError as error:
         findings, summary = [error.finding], f"Wrote 0 contracts to {out}."
     else:
@@ -121,7 +140,14 @@ def _save(
     )
 
 
-def _listing(document: Document) -> Listing:
+def _listing(document: Document, selection: Selection, with_output: bool) -> Listing:
+    if is_openapi(document):
+        return read_openapi(document, selection, with_output=with_output)
+    if any(selection) or with_output:
+        raise click.UsageError(
+            "--tag, --path, --method, --operation and --output-schemas need SOURCE to "
+            "be an OpenAPI document."
+        )
     if entries := find_definitions(document.value):
         return Listing(document, entries)
     hint = "Give a file that lists them under `tools`, or a server with --stdio."

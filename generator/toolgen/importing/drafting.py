@@ -4,6 +4,7 @@ from typing import Any
 
 from toolgen import names
 from toolgen.analysis import analyse
+from toolgen.contracts.load import Spec
 from toolgen.findings import Finding
 from toolgen.importing.folder import Folder
 from toolgen.importing.imported import Imported, Note, Skipped
@@ -13,6 +14,9 @@ from toolgen.importing.remarks import Remark
 from toolgen.importing.yaml_writer import yaml_text
 from toolgen.runtime.core.jsontext import fresh_copy
 from toolgen.runtime.core.paths import Path
+from toolgen.runtime.definitions.abridging import characters
+from toolgen.runtime.definitions.writer import DefinitionWriter
+from toolgen.runtime.providers import PROVIDERS
 from toolgen.sources.documents import Document, Reporter
 from toolgen.sources.folder import SCHEMA_KEYS
 
@@ -86,13 +90,20 @@ class Draft:
             text = yaml_text(contract, self._review)
             self._folder.draft(self._file, text)
             report = Reporter(self._folder, self._file)
-            sound = analyse(report, {}) is not None
+            analysis = analyse(report, {})
             self._folder.forget(self._file)
             own = (found for found in report.findings if found.file == self._file)
             if not (notes := mend_all(contract, own)):
-                errors = (f for f in report.findings if f.level == "error")
-                return text if sound else next(errors)
+                break
             self._notes += notes
+        if analysis is None:
+            return next(found for found in report.findings if found.level == "error")
+        limit = self._entry.definition_limit
+        if limit and _is_longer(analysis.spec, limit):
+            heading = {k: v for k, v in contract.items() if k not in SCHEMA_KEYS}
+            limited = heading | {"max_definition_chars": limit} | contract
+            return yaml_text(limited, self._review)
+        return text
 
     def _note(self, path: Path, kind: str, message: str) -> None:
         self._notes.append(Note(path, kind, message))
@@ -102,3 +113,14 @@ class Draft:
         if path and path[0] in SCHEMA_KEYS:
             path = self._entry.places.get(str(path[0]), ()) + path[1:]
         return self._entry.path + path
+
+
+def _is_longer(spec: Spec, limit: int) -> bool:
+    """Whether the tool's definition is, for some provider and mode."""
+    writer = DefinitionWriter(spec.contract, spec.input.schema)
+    dialects = (d for p in PROVIDERS.values() for d in (p.plain, p.strict) if d)
+    lengths = (writer.length(dialect) for dialect in dict.fromkeys(dialects))
+    with_result = writer.length(PROVIDERS["mcp"].plain) + characters(
+        writer.output_schema
+    )
+    return with_result > limit or any(length > limit for length in lengths)

@@ -34,6 +34,8 @@ class Imported(NamedTuple):
     notes: tuple[Note, ...] = ()
     #: A comment that asks for review, by the key of the contract that it stands beside.
     review: Mapping[str, str] = {}
+    #: Becomes `max_definition_chars`, if a definition would be longer.
+    definition_limit: int | None = None
 
 
 class Skipped(NamedTuple):
@@ -54,6 +56,8 @@ class SharedSchema(NamedTuple):
     #: Where it is in the source.
     path: Path
     schema: dict[str, Any]
+    #: What to call it, if not by its key.
+    name: str | None = None
 
 
 class Listing(NamedTuple):

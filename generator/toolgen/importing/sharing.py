@@ -92,7 +92,7 @@ class SharedFile:
     def _free_name(self, label: str) -> str:
         """One whose class displaces none that the package has."""
         taken = self._folder.python_names
-        wanted = name_of(Origin("", (label,)))
+        wanted = name_of(Origin("", (self._shared[label].name or label,)))
         name = unique(wanted, lambda name: names.class_name(name) in taken)
         taken.add(names.class_name(name))
         return name

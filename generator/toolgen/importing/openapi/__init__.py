@@ -1,0 +1,54 @@
+"""Importing OpenAPI 2.0, 3.0 and 3.1: a contract for each operation."""
+
+from toolgen.findings import FindingError
+from toolgen.importing.imported import Imported, Listing, Skipped, Unchosen
+from toolgen.importing.openapi.contracts import ContractReader
+from toolgen.importing.openapi.elements import Files, InexpressibleError
+from toolgen.importing.openapi.operations import Endpoint, Selection, endpoints_of
+from toolgen.sources.documents import Document
+
+__all__ = ["Selection", "is_openapi", "read_openapi"]
+
+
+def is_openapi(document: Document) -> bool:
+    match document.value:
+        case {"openapi": str() | float() | int()} | {
+            "swagger": str() | float() | int()
+        }:
+            return True
+    return False
+
+
+def read_openapi(
+    document: Document, selection: Selection, *, with_output: bool
+) -> Listing:
+    """Raises `FindingError` if nothing can be imported."""
+    root = Files(document).root
+    try:
+        version = root.text("openapi") or root.text("swagger")
+        if version.partition(".")[0] not in ("2", "3"):
+            hint = "Convert the document to OpenAPI 3."
+            raise InexpressibleError(f"version {version} cannot be read", hint)
+        if not (endpoints := endpoints_of(root)):
+            hint = "Give the document that has `paths`. Webhooks are not tools."
+            raise InexpressibleError("found no operations", hint, "no-tools")
+        reader = ContractReader(root, with_output=with_output)
+    except InexpressibleError as error:
+        finding = document.finding((), error.rule, error.reason, error.hint)
+        raise FindingError(finding) from error
+    chosen = selection.among(endpoints)
+    entries = [
+        _entry(endpoint, reader) if endpoint.name in chosen else Unchosen(endpoint.name)
+        for endpoint in endpoints
+    ]
+    return Listing(document, entries, reader.library.shared)
+
+
+def _entry(endpoint: Endpoint, reader: ContractReader) -> Imported | Skipped:
+    try:
+        if endpoint.fault:
+            raise endpoint.fault
+        return reader.read(endpoint)
+    except InexpressibleError as error:
+        reason = f"{endpoint.method} {endpoint.path}: {error.reason}".lstrip()
+        return Skipped(endpoint.place, endpoint.name, reason, error.hint, error.rule)
