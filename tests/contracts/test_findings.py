@@ -26,7 +26,52 @@ def with_field(schema, **root):
 SESSION = contract(
     "start", output_schema={"type": "object", "properties": {"id": STRING}}
 )
+
+
+def paged(cursor, required=()):
+    return [
+        contract(
+            "tool",
+            {"id": cursor},
+            required,
+            output_schema=SESSION["output_schema"],
+            preconditions=[rule(after="tool", match={"id": "id"})],
+        )
+    ]
+
+
+def following(*after):
+    return [
+        contract("tool", {"a": STRING}, preconditions=[rule(after=[*after])]),
+        SESSION,
+    ]
+
+
 FAULTS = [
+    ([contract(approval=True)], "bad-value", "`always`, `never`"),
+    ([contract(approval="args.n > 1")], "bad-value", "{when:"),
+    ([contract(approval={"when": "args.n > 1"})], "bad-check", ""),
+    (
+        [contract("tool", {"a": STRING}, approval={"when": "args.a"})],
+        "bad-check",
+        "Compare",
+    ),
+    ([contract(errors=[{"code": "gone"}])], "missing-key", "another tool declares"),
+    (following(), "bad-value", "a list of names"),
+    (following("start", "strat"), "unknown-tool", "`start`"),
+    (
+        following({"tool": "start", "match": {"a": "$args.id"}}),
+        "unknown-field",
+        "Declare",
+    ),
+    (following({"tool": "start", "match": {"b": "id"}}), "unknown-field", "`a`"),
+    (
+        following("start", {"tool": "tool", "match": {"a": "a"}}),
+        "unknown-field",
+        "`$args.a`",
+    ),
+    (paged(STRING, ["id"]), "after-cycle", "optional"),
+    (paged(STRING | {"default": ""}), "after-cycle", "no default"),
     ([contract(efect="read")], "unknown-key", "`effect`"),
     ([contract(use_wen="x")], "unknown-key", "Did you mean `use_when`?"),
     ([contract(effect="delete")], "bad-value", '"destructive"'),

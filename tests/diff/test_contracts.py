@@ -28,7 +28,21 @@ def via(**http):
     return {"via": {"service": "shop", "http": {"method": "GET", "path": "/a"} | http}}
 
 
+def when(check):
+    return {"approval": {"when": check}}
+
+
 BREAKING = [
+    ({"approval": "always"}, {}, "approval-loosened"),
+    ({"approval": "always"}, when("args.n > 1"), "approval-loosened"),
+    (when("args.n > 1"), {"approval": "never"}, "approval-loosened"),
+    (
+        {"effect": "destructive"},
+        {"effect": "destructive", "approval": "never"},
+        "approval-loosened",
+    ),
+    (when("args.n > 9"), when("args.n > 1"), "approval-rule-changed"),
+    (pre(AFTER | {"after": ["login", "tool"]}), pre(AFTER), "precondition-changed"),
     (via(), {}, "via-changed"),
     (via(), via(method="DELETE"), "via-changed"),
     (via(), via(arguments={"n": "header"}), "via-changed"),
@@ -46,6 +60,12 @@ BREAKING = [
     ({}, sunset("2030-06-14"), "sunset-earlier"),
 ]
 COMPATIBLE = [
+    ({}, when("args.n > 1"), "approval-tightened"),
+    (when("args.n > 1"), {"approval": "always"}, "approval-tightened"),
+    (pre(AFTER), pre(AFTER | {"after": ["login", "tool"]}), "precondition-relaxed"),
+    ({}, {"tags": ["admin"]}, "tags-changed"),
+    ({"x-owner": "a"}, {"x-owner": "b"}, "label-changed"),
+    ({}, {"title": "A tool"}, "label-changed"),
     ({}, via(), "via-added"),
     (pre(CHECK), {}, "precondition-removed"),
     ({}, {"postconditions": [PROMISE]}, "postcondition-added"),

@@ -1,0 +1,247 @@
+"""What a contract says of approval, earlier calls and figures, and which tools a role has."""
+
+import asyncio
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from tests.runtime.providers import wire
+from tests.support import Project, contract
+from tests.toolboxes import INTEGER, STRING, rule, shape
+
+IDS = {"type": "array", "items": shape(id=STRING)}
+SEEN = [
+    {"tool": "get_bill", "match": {"id": "$args.id"}},
+    {"tool": "find_bills", "match": {"id": "items[].id"}},
+]
+CONTRACTS = [
+    contract("get_bill", {"id": STRING | {"default": "b0"}}, max_result_chars=1000),
+    contract(
+        "find_bills",
+        {"query": STRING, "cursor": STRING},
+        ["query"],
+        tags=["search"],
+        output_schema=shape(items=IDS, next=STRING),
+        preconditions=[
+            rule(
+                "bad_cursor",
+                after="find_bills",
+                match={"cursor": "next", "query": "$args.query"},
+            )
+        ],
+    ),
+    contract(
+        "refund",
+        {"id": STRING, "cents": INTEGER, "parts": INTEGER | {"default": 1}},
+        ["id", "cents"],
+        effect="write",
+        title="Refund a bill",
+        tags=["billing"],
+        approval={"when": "args.cents / args.parts > 100"},
+        preconditions=[
+            rule("unseen", after=SEEN),
+            rule("too_much", guard="fits", hint="{cents} is more than {left}."),
+        ],
+        **{"x-owner": {"team": "payments"}},
+    ),
+    contract("tag_all", {"ids": {"type": "array", "items": STRING}}, ["ids"]),
+    contract(
+        "untag",
+        {"id": STRING},
+        ["id"],
+        preconditions=[
+            rule("untagged", after=["tag_all"], match={"id": "$args.ids[]"})
+        ],
+        errors=[{"code": "locked", "message": "Locked."}],
+    ),
+    contract("export", {"all": {"type": "boolean"}}, approval={"when": "args.all"}),
+    contract("purge", effect="destructive", approval="never"),
+]
+
+
+@pytest.fixture(scope="module")
+def bills(tmp_path_factory):
+    return Project(tmp_path_factory.mktemp("rules")).build(*CONTRACTS)
+
+
+@pytest.fixture
+def new_box(bills):
+    def make(handlers=(), **options):
+        methods = dict.fromkeys(bills.CATALOG.entries, lambda args, ctx: "done") | {
+            "find_bills": lambda args, ctx: {"items": [{"id": "b7"}], "next": "p2"},
+            "refund_fits": lambda args, ctx: args.cents < 500
+            or ctx.unmet(left="4.99", secret="hidden"),
+        }
+        return bills.Toolbox(SimpleNamespace(**methods | dict(handlers)), **options)
+
+    return make
+
+
+@pytest.fixture
+def chat(new_box):
+    chat = new_box().conversation()
+    chat.call("get_bill")
+    return chat
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "asks"),
+    [
+        ("refund", {"id": "b0", "cents": 100}, False),
+        ("refund", {"id": "b0", "cents": "101"}, True),
+        ("refund", {"id": "b0", "cents": 1, "parts": 0}, True),  # the rule raises
+        ("export", {"all": False}, False),
+        ("export", {"all": True}, True),
+        ("export", {}, True),
+        ("purge", {}, False),
+    ],
+)
+def test_only_false_skips_approval(chat, call, tool, arguments, asks):
+    assert call(chat, tool, arguments).code == ("approval_required" if asks else None)
+    assert chat.check(tool, arguments).needs_approval is asks
+    step = chat.step(
+        "anthropic", wire.reply("anthropic", [(tool, arguments)]), pause=True
+    )
+    assert len(step.run().pending) == asks
+
+
+def test_whoever_is_asked_gets_the_title(chat):
+    asked, large = [], {"id": "b0", "cents": 200}
+    chat.using(approve=asked.append).call("refund", large)
+    assert asked[0].title == chat.check("refund", large).title == "Refund a bill"
+    assert chat.check("export").title == "export"
+
+
+def test_reads_that_need_approval_are_asked_about_one_at_a_time(chat):
+    events = []
+
+    async def approve(call):
+        events.append("asked")
+        await asyncio.sleep(0)
+        events.append("answered")
+        return True
+
+    reply = wire.reply("anthropic", [("export", {}), ("export", {"all": True})])
+    asyncio.run(chat.using(approve=approve).arespond("anthropic", reply))
+    assert events == ["asked", "answered"] * 2
+
+
+def test_the_model_is_told_the_rules(chat):
+    told = {tool["name"]: tool["description"] for tool in chat.definitions("anthropic")}
+    assert "`args.cents / args.parts > 100`" in told["refund"]
+    assert "Call get_bill or find_bills first" in told["refund"]
+    assert "Leave out `cursor` in the first call" in told["find_bills"]
+    assert told["purge"].endswith("This tool is destructive.")
+
+
+def test_an_id_may_come_from_any_of_the_tools(new_box, call):
+    chat = new_box().conversation()
+
+    def refundable():
+        bills = ("b1", "b7", "b9")
+        return [
+            b for b in bills if not call(chat, "refund", {"id": b, "cents": 1}).code
+        ]
+
+    assert refundable() == []
+    call(chat, "get_bill", {"id": "b1"})
+    assert refundable() == ["b1"]
+    call(chat, "find_bills", {"query": "b9"})
+    chat = new_box().conversation(state=json.loads(json.dumps(chat.state())))
+    assert refundable() == ["b1", "b7"]
+
+
+def test_a_shortened_result_has_not_been_read(new_box):
+    chat = new_box({"get_bill": lambda args, ctx: "word " * 1000}).conversation()
+    assert chat.call("get_bill").truncated
+    assert chat.call("refund", {"id": "b0", "cents": 1}).code == "unseen"
+
+
+def test_a_handler_cannot_change_what_its_call_is_remembered_for(new_box):
+    chat = new_box(
+        {"tag_all": lambda args, ctx: args.ids.append("z") or "done"}
+    ).conversation()
+    chat.call("tag_all", {"ids": ["a"]})
+    assert [chat.call("untag", {"id": id}).code for id in "az"] == [None, "untagged"]
+
+
+def test_a_cursor_comes_from_the_previous_page_of_its_query(chat):
+    second = {"query": "late", "cursor": "p2"}
+    assert chat.call("find_bills", second).code == "bad_cursor"
+    assert chat.call("find_bills", {"query": "late"}).status == "ok"
+    assert chat.call("find_bills", second).status == "ok"
+    assert chat.call("find_bills", second | {"cursor": "p3"}).code == "bad_cursor"
+    assert chat.call("find_bills", second | {"query": "paid"}).code == "bad_cursor"
+
+
+def test_a_guard_gives_the_figures_that_the_hint_names(chat, call):
+    outcome = call(chat, "refund", {"id": "b0", "cents": 900})
+    assert (outcome.status, outcome.code) == ("rejected", "too_much")
+    assert "900 is more than 4.99." in outcome.text
+    assert "hidden" not in outcome.text
+
+
+@pytest.mark.parametrize(
+    ("method", "fix"),
+    [("refund", "Add it to that contract's `errors`"), ("refund_fits", "ctx.unmet")],
+)
+def test_the_log_says_how_to_mend_another_tools_error(
+    bills, new_box, caplog, method, fix
+):
+    def fail(args, ctx):
+        raise bills.Locked()
+
+    chat = new_box({method: fail}).conversation()
+    chat.call("get_bill")
+    assert chat.call("refund", {"id": "b0", "cents": 1}).code == "internal_error"
+    assert fix in caplog.text
+
+
+def test_a_conversation_knows_only_the_tools_of_its_role(new_box):
+    box = new_box()
+    chat = box.conversation(only=["tag:billing", "get_*"])
+    listed = chat.definitions("anthropic")
+    assert [tool["name"] for tool in listed] == ["get_bill", "refund"]
+    unknown = chat.call("find_bills", {"query": "x"})
+    assert unknown.code == "unknown_tool"
+    assert "find_bills" not in unknown.text + json.dumps(listed)
+    chat.call("get_bill")
+    assert {n: s.calls for n, s in box.stats().items() if s.calls} == {
+        "get_bill": 1,
+        "(unknown)": 1,
+    }
+    assert box.conversation().call("purge").status == "ok"
+
+
+def test_an_approval_does_not_outlast_the_role(new_box):
+    box = new_box()
+    chat = box.conversation()
+    pending = chat.check("export")
+    demoted = box.conversation(state=chat.state(), only=["get_*"])
+    assert demoted.approve(pending).code == "not_run"
+
+
+@pytest.mark.parametrize(
+    ("only", "message"),
+    [
+        (["tag:biling"], "Did you mean `tag:billing`"),
+        (["billing"], "Did you mean `tag:billing`"),
+        (["set_*"], "matches no tool"),
+        (["purge"], "matches no tool"),
+        (["refund"], "`get_bill` and `find_bills`, one of which `refund` needs"),
+        ("get_*", "a list"),
+    ],
+)
+def test_a_selection_can_only_narrow_and_must_match(bills, new_box, only, message):
+    box = new_box(only=["*_bill*", "refund"])
+    with pytest.raises(bills.ToolboxError, match=message):
+        box.conversation(only=only)
+
+
+def test_labels_can_be_read_at_run_time(new_box):
+    read = new_box().contract("refund")
+    assert (read.tags, read.extensions) == (
+        ("billing",),
+        {"x-owner": {"team": "payments"}},
+    )
