@@ -4,21 +4,13 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from toolgen.findings import LEVELS, CannotRunError
+from toolgen.runtime.core.provider_names import ProviderName
 from toolgen.sources.textfiles import read_text
 
-# Spelt out, so that a build with nothing to do need not load the providers.
-PROVIDER_NAMES = (
-    "anthropic",
-    "openai-responses",
-    "openai-chat",
-    "gemini",
-    "bedrock",
-    "ollama",
-    "mcp",
-)
+PROVIDER_NAMES: tuple[str, ...] = get_args(ProviderName)
 INTEGRATION_NAMES = ("mcp", "pydantic-ai", "openai-agents", "langchain", "fastmcp")
 STORE_NAMES = ("memory", "sqlite", "postgres")
 BACKEND_NAMES = ("http", "mcp", "function")

@@ -7,7 +7,6 @@ LAZY_EXPORTS = {
     "_runtime.observers.calllog": ("CallLog",),
     "_runtime.calls.context": ("Context",),
     "_runtime.core.contract": ("ToolError",),
-    "_runtime.calls.conversation": ("Conversation",),
     "_runtime.calls.outcome": ("Flag", "Outcome", "ToolCall"),
     "_runtime.calls.pending": ("Pending",),
     "_runtime.calls.stats": ("ToolStats",),
@@ -15,5 +14,5 @@ LAZY_EXPORTS = {
     "_runtime.calls.bound_tools": ("ToolboxError",),
     "_runtime.validation.returned": ("Returnable",),
     "stubs": ("Handlers",),
-    "toolbox": ("Toolbox",),
+    "toolbox": ("Conversation", "Toolbox"),
 }

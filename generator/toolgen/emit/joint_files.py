@@ -41,7 +41,7 @@ def joint_files(tools: Sequence[RenderedTool], shared: list[Record]) -> dict[str
     }
     files = {
         name: python.HEADER + render(name, **values)
-        for name in ("__init__.pyi", "errors.py", "stubs.py")
+        for name in ("__init__.pyi", "errors.py", "stubs.py", "toolbox.pyi")
     }
     files["TOOLS.md"] = render("TOOLS.md", tools=tools)
     catalog = {

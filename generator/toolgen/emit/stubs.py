@@ -13,6 +13,7 @@ from toolgen.runtime.core.contract import Contract, DeclaredError
 
 
 class Method(NamedTuple):
+    name: str
     signature: str
     docstring: str
 
@@ -31,11 +32,11 @@ def stub_methods(tool: Analysis) -> list[Method]:
             f"    def {name}(\n"
             "        self,\n"
             f"        args: {tool.args.name},\n"
-            "        ctx: Context[Any],\n"
+            "        ctx: Context[Context_contra],\n"
             f"    ) -> {returns} | Awaitable[{returns}]:{body}"
         )
         signature = python.fitted(source, in_class=True).removesuffix(body)
-        return Method(signature, python.docstring(text, 8))
+        return Method(name, signature, python.docstring(text, 8))
 
     contract = tool.contract
     guards = {

@@ -40,6 +40,10 @@ class RenderedTool:
     #: What it takes of each provider's budget. None if it cannot be strict there.
     costs: dict[str, Cost | None]
 
+    @property
+    def result_class(self) -> str | None:
+        return self.classes[1] if len(self.classes) > 1 else None
+
 
 def render_tool(
     tool: Analysis, providers: Sequence[Provider], report: Reporter

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from ..runtime.calls.call import Call
 from ..runtime.calls.conversation import Conversation
@@ -19,7 +19,7 @@ from ..runtime.core.jsontext import fresh_copy
 from ..runtime.providers import provider_named
 
 #: The narrowest dialect: every provider takes its schemas and its property names.
-ANY_PROVIDER = "gemini"
+ANY_PROVIDER: Final = "gemini"
 
 BEHIND_AN_APPROVAL = not_run(
     "an earlier call in this reply had to wait for approval",

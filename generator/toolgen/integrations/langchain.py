@@ -6,6 +6,7 @@ from ..runtime.calls.call import CheckedCall
 from ..runtime.calls.endings import TRUNCATED, Failure, not_run
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
+from ..runtime.core.provider_names import ProviderName
 from . import importing_for
 from ._calls import ANY_PROVIDER, Offer, new_call, offers
 from ._conversations import Conversations, recall, receipt
@@ -29,7 +30,7 @@ _CANNOT_ASK = not_run(
 )
 
 
-def tools(box: BaseToolbox, *, provider: str = ANY_PROVIDER) -> list[BaseTool]:
+def tools(box: BaseToolbox, *, provider: ProviderName = ANY_PROVIDER) -> list[BaseTool]:
     """The default schemas suit any model. Name its `provider` to send richer ones."""
     threads = Conversations(box, "langchain")
     return [_tool(offer, provider, threads) for offer in offers(box, provider)]

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Final
 
 from ..runtime.calls.binding import Binding
 from ..runtime.calls.call import Call, CheckedCall
@@ -34,7 +34,7 @@ with importing_for("openai-agents"):
 
     from ._agent_runs import notes_of, save, saved
 
-_DIALECT = "openai-responses"
+_DIALECT: Final = "openai-responses"
 
 
 def tools(

@@ -5,13 +5,14 @@ from typing import Any
 
 from ..calls.conversation import Conversation
 from ..calls.running import blocking, complete, nonblocking
+from ..core.provider_names import ProviderName
 from .events import AgentResult, Event
 from .run import Run
 
 
 def run_agent(
     chat: Conversation,
-    provider: str,
+    provider: ProviderName,
     client: Any,
     prompt: str | Sequence[Any] | None = None,
     **options: Any,
@@ -30,7 +31,7 @@ def run_agent(
 
 async def arun_agent(
     chat: Conversation,
-    provider: str,
+    provider: ProviderName,
     client: Any,
     prompt: str | Sequence[Any] | None = None,
     **options: Any,
@@ -42,7 +43,7 @@ async def arun_agent(
 
 def stream_agent(
     chat: Conversation,
-    provider: str,
+    provider: ProviderName,
     client: Any,
     prompt: str | Sequence[Any] | None = None,
     **options: Any,
@@ -54,7 +55,7 @@ def stream_agent(
 
 def astream_agent(
     chat: Conversation,
-    provider: str,
+    provider: ProviderName,
     client: Any,
     prompt: str | Sequence[Any] | None = None,
     **options: Any,

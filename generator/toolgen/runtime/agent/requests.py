@@ -52,7 +52,9 @@ class Model:
                         if text := collector.add(event):
                             said.append(text)
                             yield text
-            self.raw = collector.reply() if stream else sent
+                self.raw = collector.reply()
+            else:
+                self.raw = sent
         except Exception as error:
             remedy = self.api.remedy(error)
             if remedy == "ask_again":

@@ -10,6 +10,7 @@ from ..calls.conversation import Conversation
 from ..calls.running import Invoke
 from ..calls.step import Decision, Step
 from ..calls.stored import PausedStep, StoredState, dump, load
+from ..core.provider_names import ProviderName
 from ..providers import provider_named
 from ..providers.history import is_an_answer
 from ..providers.reply import Reply, Usage
@@ -47,7 +48,7 @@ class Run:
         invoke: Invoke,
         is_streamed: bool,
         chat: Conversation,
-        provider: str,
+        provider: ProviderName,
         client: Any,
         prompt: str | Sequence[Any] | None,
         /,

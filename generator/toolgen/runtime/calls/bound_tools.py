@@ -12,6 +12,7 @@ from msgspec import structs
 
 from ..core.contract import Contract
 from ..core.jsontext import fresh_copy
+from ..core.provider_names import ProviderName
 from ..validation.catalog import Catalog
 from ..validation.values import to_json_text
 from .binding import Binding, Bindings
@@ -180,7 +181,11 @@ class BoundTools:
         )
 
     def definitions(
-        self, provider: str, *, strict: bool = False, include_deprecated: bool = False
+        self,
+        provider: ProviderName,
+        *,
+        strict: bool = False,
+        include_deprecated: bool = False,
     ) -> list[Any]:
         """The list for a request. With `strict`, as many are strict as can be."""
         from ..providers import provider_named
@@ -232,7 +237,8 @@ class BoundTools:
     def record_flag(self, flag: Flag) -> None:
         if flag.tool:
             self._tallies[flag.tool].flag()
-        _tell([o.flag for o in self.observers if hasattr(o, "flag")], flag)
+        listeners = (getattr(observer, "flag", None) for observer in self.observers)
+        _tell(filter(None, listeners), flag)
 
 
 def _patterns(only: Iterable[str]) -> frozenset[str]:

@@ -1,18 +1,14 @@
 """What an implementation is told besides its arguments."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal
 
 from msgspec import Struct
 
+from .generics import T_co
+
 if TYPE_CHECKING:
-    import typing_extensions
-
     from ..core.attachments import Attachment
-
-    T_co = typing_extensions.TypeVar("T_co", covariant=True, default=Any)
-else:
-    T_co = TypeVar("T_co", covariant=True)
 
 
 class Context(Struct, Generic[T_co], frozen=True, eq=False):

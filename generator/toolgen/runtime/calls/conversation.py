@@ -6,13 +6,15 @@ import copy
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias
 
+from ..core.provider_names import ProviderName
 from ..validation.tool import Arguments
 from .approval import decide, hold, resume, run
 from .bound_tools import Approver
 from .call import Call, CheckedCall
 from .endings import Failure
+from .generics import Context_contra
 from .memory import StoreError
 from .outcome import Flag, Outcome
 from .pending import Pending, as_pending
@@ -29,7 +31,7 @@ StoredPending: TypeAlias = Mapping[str, Any] | str | bytes
 _SAME: Any = object()
 
 
-class Conversation(Scope):
+class Conversation(Scope, Generic[Context_contra]):
     """Safe under threads and tasks. No method raises on anything a model can send."""
 
     def state(self) -> dict[str, Any]:
@@ -41,7 +43,11 @@ class Conversation(Scope):
         return await self.memory.ask(nonblocking, self.memory.state)
 
     def definitions(
-        self, provider: str, *, strict: bool = False, include_deprecated: bool = False
+        self,
+        provider: ProviderName,
+        *,
+        strict: bool = False,
+        include_deprecated: bool = False,
     ) -> list[Any]:
         """Like the toolbox's, for the tools of this conversation."""
         return self.toolbox.definitions(
@@ -49,8 +55,8 @@ class Conversation(Scope):
         )
 
     def using(
-        self, *, context: Any = _SAME, approve: Approver | None = _SAME
-    ) -> Conversation:
+        self, *, context: Context_contra = _SAME, approve: Approver | None = _SAME
+    ) -> Self:
         """The same conversation, with another context or approver."""
         other = copy.copy(self)
         if context is not _SAME:
@@ -65,7 +71,7 @@ class Conversation(Scope):
         arguments: Arguments = None,
         *,
         call_id: str | None = None,
-        provider: str | None = None,
+        provider: ProviderName | None = None,
     ) -> Outcome:
         """Validate a call and, if it may run, run it."""
         call = self.new_call(name, arguments, call_id, provider)
@@ -77,7 +83,7 @@ class Conversation(Scope):
         arguments: Arguments = None,
         *,
         call_id: str | None = None,
-        provider: str | None = None,
+        provider: ProviderName | None = None,
     ) -> Outcome:
         call = self.new_call(name, arguments, call_id, provider)
         return await run(self, nonblocking, call)
@@ -88,7 +94,7 @@ class Conversation(Scope):
         arguments: Arguments = None,
         *,
         call_id: str | None = None,
-        provider: str | None = None,
+        provider: ProviderName | None = None,
     ) -> Outcome | Pending:
         """Everything before approval. A `Pending` goes to `approve` or `refuse`."""
         call = self.new_call(name, arguments, call_id, provider)
@@ -100,7 +106,7 @@ class Conversation(Scope):
         arguments: Arguments = None,
         *,
         call_id: str | None = None,
-        provider: str | None = None,
+        provider: ProviderName | None = None,
     ) -> Outcome | Pending:
         call = self.new_call(name, arguments, call_id, provider)
         return await hold(self, nonblocking, call)
@@ -119,17 +125,17 @@ class Conversation(Scope):
     async def arefuse(self, pending: StoredPending) -> Outcome:
         return await resume(self, nonblocking, as_pending(pending), approved=False)
 
-    def respond(self, provider: str, reply: Any) -> list[Any]:
+    def respond(self, provider: ProviderName, reply: Any) -> list[Any]:
         """Run the calls in a model's reply, and return the messages to append."""
         return self._step(provider, reply, None).run().answers
 
-    async def arespond(self, provider: str, reply: Any) -> list[Any]:
+    async def arespond(self, provider: ProviderName, reply: Any) -> list[Any]:
         """Like `respond`, with neighbouring `read` calls run concurrently."""
         return (await self._step(provider, reply, None).arun()).answers
 
     def step(
         self,
-        provider: str,
+        provider: ProviderName,
         reply: Any,
         history: Collection[Any] = (),
         *,

@@ -1,11 +1,12 @@
 """How a call ended, and what observers and approvers are told."""
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, cast
 
 from msgspec import Struct
 
 from ..core.rejection import Problem, Repair
 from ..validation.values import to_json
+from .generics import T_co
 
 if TYPE_CHECKING:
     from ..core.attachments import Attachment
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 Status: TypeAlias = Literal["ok", "rejected", "denied", "error", "fault"]
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, Generic[T_co], frozen=True):
     """The end of one call. Only `text` and `attachments` are meant for the model."""
 
     #: The name that was called, which for `unknown_tool` is the model's invention.
@@ -32,7 +33,8 @@ class Outcome(Struct, frozen=True):
     repairs: tuple[Repair, ...]
     status: Status
     text: str
-    value: Any = None
+    #: None unless the call succeeded, though its type does not say so.
+    value: T_co = cast(Any, None)
     #: Of a success: the normalized arguments that ran, as the generated class.
     args: Any = None
     code: str | None = None

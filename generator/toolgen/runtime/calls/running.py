@@ -50,6 +50,7 @@ class Invoke(Protocol):
         /,
     ) -> Awaitable[Any]:
         """A thread can outlast the wait for it, so its job is put into `jobs`."""
+        ...
 
 
 def nonblocking(

@@ -26,6 +26,7 @@ class Store(Protocol):
 
     def notes(self, conversation: str, topic: str | None = None) -> list[Note]:
         """The notes on one topic or on all, oldest first."""
+        ...
 
     def add(self, conversation: str, note: Note) -> None:
         """Make it the newest, in place of any note with its topic and key."""
@@ -38,8 +39,10 @@ class Store(Protocol):
         `made` is when the call was made, in Unix nanoseconds. A call made no later than
         any call that the store has forgotten is too old, and is not taken.
         """
+        ...
 
     def finish(self, key: str, answer: str) -> None: ...
 
     def find(self, key: str) -> Claim:
         """The claim, without taking it. A call that is not known is free."""
+        ...

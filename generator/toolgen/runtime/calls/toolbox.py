@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import AsyncExitStack, ExitStack
-from typing import Any, Self
+from typing import Any, Generic, Self
 
 from .bound_tools import BoundTools
 from .conversation import Conversation
+from .generics import Context_contra
 
 _MAX_ID = 200
 
 
-class BaseToolbox(BoundTools):
+class BaseToolbox(BoundTools, Generic[Context_contra]):
     """Each generated package has a `Toolbox` that sets `catalog`."""
 
     def conversation(

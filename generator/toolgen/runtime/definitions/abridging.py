@@ -180,10 +180,12 @@ def _least_needed(root: Outline, breadth: int) -> list[str]:
 
 def abridge(whole: Outlined, room: int, size_of: Callable[[Abridged], int]) -> Abridged:
     """As much of `whole` as fits. If nothing does, the least that can be shown."""
-    for width, breadth in _concessions(len(whole.root.properties)):
-        briefest = Abridged(whole, -1, width, breadth)
-        if (least := size_of(briefest)) <= room:
-            break
+    concessions = _concessions(len(whole.root.properties))
+    width, breadth = next(concessions)
+    while (least := size_of(briefest := Abridged(whole, -1, width, breadth))) > room:
+        if (further := next(concessions, None)) is None:
+            return briefest
+        width, breadth = further
     budget = float(room - least)
     while budget >= 1:
         abridged = Abridged(whole, budget, width, breadth)

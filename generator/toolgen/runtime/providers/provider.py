@@ -26,6 +26,7 @@ class Collector(Protocol):
 
     def add(self, event: Node) -> str:
         """Returns the text that the event adds to the model's answer."""
+        ...
 
     def reply(self) -> Node | None:
         """As it would have come without streaming. None if the stream broke off."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import date, datetime
-from functools import cache
+from functools import cache, partial
 from types import UnionType
 from typing import Any, ClassVar, Literal, TypeAlias, Union, get_args, get_origin
 from uuid import UUID
@@ -127,8 +127,12 @@ def _instance_of(classes: list[type[Model]]) -> _Builder:
         ]
         by_tag = dict(owners)
         if len(by_tag) == len(owners) and all(key in listed for listed in constants):
-            break
-    return lambda members: _constructor(by_tag[identity(members[key])])(members)
+            return partial(_tagged, key, by_tag)
+    raise TypeError(f"no field tells {classes} apart")
+
+
+def _tagged(key: str, by_tag: dict[str, type[Model]], members: dict[str, Any]) -> Any:
+    return _constructor(by_tag[identity(members[key])])(members)
 
 
 def _constants(cls: type[Model]) -> dict[str, tuple[object, ...]]:
