@@ -18,11 +18,13 @@ NEEDS = {
     "function": {"pydantic": "pydantic>=2.11,<3"},
 }
 #: The module and the form of each backend.
-_BACKENDS: dict[str, tuple[str, str]] = {}
+_BACKENDS: dict[str, tuple[str, str]] = {"Http": ("http", "http")}
 
-__all__ = ["Backend", "Endpoint", "ServiceError", "ServiceFault"]
+__all__ = ["Backend", "Endpoint", "Http", "ServiceError", "ServiceFault"]
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from .http import Http
+else:
 
     def __getattr__(name: str) -> object:
         if name not in _BACKENDS:

@@ -11,6 +11,7 @@ from toolgen.runtime.core.via import (
     Location,
     Operation,
     essence,
+    is_token,
 )
 from toolgen.runtime.core.wording import names, suggestion
 from toolgen.runtime.schema.view import SchemaView
@@ -28,7 +29,6 @@ RESERVED_HEADERS = frozenset(
     {"authorization", "proxy-authorization", "cookie", "host", "connection", "upgrade"}
     | {"content-length", "transfer-encoding", "accept-encoding"}
 )
-_NAME_SIGNS = "!#$%&'*+-.^_`|~"
 
 
 class _Fault(NamedTuple):
@@ -106,7 +106,7 @@ def _name_faults(http: Operation, root: SchemaView) -> Iterator[_Fault]:
         elif where == "header" and name in RESERVED_HEADERS:
             hint = "Remove the argument. Credentials go in `Http(headers=...)`."
             yield _Fault(steps, f"no argument may set the header `{name}`", hint)
-        elif where in ("header", "cookie") and not _is_token(name):
+        elif where in ("header", "cookie") and not is_token(name):
             hint = "Give it a `name` of ASCII letters, digits and `-`."
             yield _Fault(steps, f"`{name}` cannot be the name of a {where}", hint)
 
@@ -169,10 +169,6 @@ def _no_argument(steps: tuple[str, ...], name: str, root: SchemaView) -> _Fault:
 def _encodes(encoding: Encoding) -> bool:
     has_form = encoding.style or encoding.media_type or encoding.allow_reserved
     return bool(has_form) or encoding.explode is not None
-
-
-def _is_token(name: str) -> bool:
-    return name.isascii() and all(c.isalnum() or c in _NAME_SIGNS for c in name)
 
 
 def _is_yaml(body: Body) -> bool:

@@ -31,6 +31,7 @@ class ServiceFault(BackendError):
 
     `ran` is whether the call may have taken effect. If so, it is retryable only where
     the tool is idempotent. With a `hint`, the model is told that and not to retry.
+    `cause` goes only to the log.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class ServiceFault(BackendError):
         ran: bool,
         code: str = "service_failed",
         hint: str | None = None,
+        cause: str = "",
     ) -> None:
         super().__init__(message, code, hint, retryable=hint is None)
-        self.ran = ran
+        self.ran, self.cause = ran, cause

@@ -83,7 +83,8 @@ def of_backend(call: Call, binding: Binding, raised: BackendError) -> Failure:
     code, message, hint = raised.code, raised.message, raised.hint
     if not isinstance(raised, ServiceFault):
         return Failure("error", code, message, hint or "", raised.retryable, (), raised)
-    LOGGER.error("%s in %s (call %r): %s", code, call.tool, call.call_id, message)
+    logged = f"{message} {raised.cause}".rstrip()
+    LOGGER.error("%s in %s (call %r): %s", code, call.tool, call.call_id, logged)
     if raised.ran and not binding.contract.is_idempotent:
         hint = " ".join(filter(None, [MAY_HAVE_HAPPENED, hint]))
         return Failure("fault", code, message, hint, False, (), raised)

@@ -11,6 +11,7 @@ Location: TypeAlias = Literal["path", "query", "header", "cookie", "body"]
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 SERVICE_NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"
 FORM = "application/x-www-form-urlencoded"
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _METHODS_WITH_A_BODY = ("POST", "PUT", "PATCH", "QUERY")
 
 
@@ -131,3 +132,8 @@ def essence(media_type: str) -> str:
 
 def is_json(media_type: str) -> bool:
     return essence(media_type).endswith(("/json", "+json"))
+
+
+def is_token(name: str) -> bool:
+    """Whether a header or a cookie can have this name."""
+    return bool(_TOKEN.fullmatch(name))
