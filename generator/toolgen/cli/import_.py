@@ -13,6 +13,7 @@ from toolgen.findings import Finding, FindingError, any_at, counted, file_error,
 from toolgen.importing.definitions import find_definitions
 from toolgen.importing.drift import Comparison
 from toolgen.importing.imported import Listing
+from toolgen.importing.ledger import Ledger
 from toolgen.importing.openapi import Selection, is_openapi, read_openapi
 from toolgen.importing.saving import save_contracts
 from toolgen.importing.source import read_document
@@ -108,7 +109,7 @@ def command(
         raise click.UsageError("--check writes nothing, so it cannot --accept.")
     try:
         document = _document(source, stdio, headers, timeout)
-        listing = _listing(document, Selection(**chosen), output_schemas)
+        listing = _listing(document, Selection(**chosen), output_schemas, out, service)
     except FindingError as error:
         findings, summary = [error.finding], f"Wrote 0 contracts to {out}."
     else:
@@ -140,9 +141,19 @@ def _save(
     )
 
 
-def _listing(document: Document, selection: Selection, with_output: bool) -> Listing:
+def _listing(
+    document: Document,
+    selection: Selection,
+    with_output: bool,
+    out: Path,
+    service: str | None,
+) -> Listing:
     if is_openapi(document):
-        return read_openapi(document, selection, with_output=with_output)
+        # A tool is read as it was imported, or its output schema would seem to be gone.
+        earlier = Ledger(out).labels_with("output_schema", service)
+        return read_openapi(
+            document, selection, with_output=lambda name: with_output or name in earlier
+        )
     if any(selection) or with_output:
         raise click.UsageError(
             "--tag, --path, --method, --operation and --output-schemas need SOURCE to "
@@ -163,7 +174,7 @@ def _document(
     if headers and not is_url:
         raise click.UsageError("--header needs SOURCE to be a URL.")
     if not (stdio or is_url):
-        return read_document(Path(_FILE(source)), source)
+        return read_document(Path(_FILE(source)), source, forgives=is_openapi)
 
     require("Importing from a server", NEEDS["mcp"])
     from toolgen.importing import server  # brings in the MCP SDK

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from toolgen.findings import Finding
 from toolgen.runtime.core.paths import Path
 from toolgen.sources.documents import Document
 
@@ -65,3 +66,5 @@ class Listing(NamedTuple):
     entries: Sequence[Imported | Skipped | Unchosen]
     #: Those that a saved contract uses are mended, and go into a `_` file.
     shared: Mapping[str, SharedSchema] = {}
+    #: About the source as a whole.
+    warnings: Sequence[Finding] = ()

@@ -116,6 +116,15 @@ class Ledger:
             )
         return first
 
+    def labels_with(self, part: str, service: str | None) -> set[str]:
+        """The tools that were imported with this part, for this service if one is named."""
+        return {
+            label
+            for history in self._sources.values()
+            for label, record in history.tools.items()
+            if part in record.parts and service in (None, history.service)
+        }
+
     def save(self) -> None:
         lines = [
             line

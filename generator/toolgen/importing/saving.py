@@ -89,6 +89,7 @@ class _Import:
             self._record_the_rest()
             self._comparison.ledger.save()
         findings = [
+            *self._comparison.listing.warnings,
             *self._findings,
             *map(self._skip_finding, self._skipped),
             *self._comparison.removals("warning"),

@@ -1,6 +1,8 @@
 """The file that definitions are imported from: JSON, JSON Lines or YAML."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path as FilePath
 
 from toolgen.findings import FindingError
@@ -10,16 +12,34 @@ from toolgen.sources.folder import read_source
 from toolgen.sources.yaml12 import Position
 
 _MAX_BYTES = 100_000_000
+_LENIENCE = (
+    "in this file, the later of two keys counts and an odd value is read as text"
+)
 #: A line in brackets and then another bracket, which no single document can start with.
 _TWO_RECORDS = re.compile(r"\s*+[\[{].*[\]}]\s*\n\s*+[\[{]")
 
 
-def read_document(path: FilePath, name: str) -> Document:
-    """Raises `FindingError` if the file cannot be read."""
+def read_document(
+    path: FilePath, name: str, forgives: Callable[[Document], bool] = lambda _: False
+) -> Document:
+    """Raises `FindingError` if the file cannot be read.
+
+    One that can only be read leniently is taken if `forgives` likes it, with a warning.
+    """
     text = read_source(path, name, _MAX_BYTES, may_be_pipe=True)
     if name.lower().endswith((".jsonl", ".ndjson")) or _TWO_RECORDS.match(text):
         return _JsonLines(name, text)
-    return Document(name, text)
+    try:
+        return Document(name, text)
+    except FindingError as error:
+        with suppress(FindingError):
+            if forgives(document := Document(name, text, lenient=True)):
+                message = f"{error.finding.message}; {_LENIENCE}"
+                document.warning = error.finding._replace(
+                    level="warning", message=message
+                )
+                return document
+        raise
 
 
 class _JsonLines(Document):

@@ -30,15 +30,18 @@ class Origin(NamedTuple):
 
 
 class Document:
-    def __init__(self, name: str, text: str) -> None:
-        """Raises `FindingError` if the text cannot be parsed."""
+    #: Why it had to be read leniently, if it was.
+    warning: Finding | None = None
+
+    def __init__(self, name: str, text: str, *, lenient: bool = False) -> None:
+        """Raises `FindingError` if the text cannot be parsed. See `compose` for `lenient`."""
         self.name = name
         self._text = text
         try:
             if name.lower().endswith(".json"):
-                self.value = _parse_json(text)
+                self.value = _parse_json(text, lenient)
             else:
-                self._layout = compose(text)
+                self._layout = compose(text, lenient=lenient)
                 self.value = self._layout[0]
         except YamlError as error:
             line, column = error.position
@@ -52,7 +55,7 @@ class Document:
     def _layout(self) -> tuple[Any, Marks]:
         """JSON is also YAML, which is how its positions are found when needed."""
         try:
-            return compose(_NOT_YAML.sub("0", self._text))
+            return compose(_NOT_YAML.sub("0", self._text), lenient=True)
         except YamlError:
             return None, {}
 
@@ -80,10 +83,10 @@ class Document:
         return Finding(self.name, line, column, level, rule, message, hint, tool, path)
 
 
-def _parse_json(text: str) -> Any:
+def _parse_json(text: str, lenient: bool) -> Any:
     try:
         value = jiter.from_json(
-            text.encode(), allow_inf_nan=False, catch_duplicate_keys=True
+            text.encode(), allow_inf_nan=False, catch_duplicate_keys=not lenient
         )
     except ValueError as error:
         message, line, column, _ = _JSON_POSITION.split(str(error))

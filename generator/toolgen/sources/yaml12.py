@@ -32,6 +32,8 @@ _NUMBER = re.compile(
 _CORE_TAGS = {
     f"tag:yaml.org,2002:{n}" for n in ("int", "float", "bool", "null", "map", "seq")
 }
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+_YAML_11_TAGS = {f"tag:yaml.org,2002:{n}" for n in ("timestamp", "binary")}
 _STRING_TAGS = {"!", "tag:yaml.org,2002:str"}
 
 
@@ -84,8 +86,10 @@ def plain_value(text: str) -> Any:
     return float(text)
 
 
-def compose(text: str) -> tuple[Any, Marks]:
-    composer = _Composer()
+def compose(text: str, *, lenient: bool = False) -> tuple[Any, Marks]:
+    """If `lenient`, the later of two keys counts, and what JSON lacks is read as text."""
+    composer = _Composer(lenient)
+    text = _CONTROL.sub(" ", text) if lenient else text
     try:
         for event in yaml.parse(text, Loader=yaml.CBaseLoader):
             composer.take(event)
@@ -106,7 +110,8 @@ def compose(text: str) -> tuple[Any, Marks]:
 
 
 class _Composer:
-    def __init__(self) -> None:
+    def __init__(self, lenient: bool) -> None:
+        self._lenient = lenient
         self.root: Any = None
         self.marks: Marks = {}
         self._open: list[_Open] = []
@@ -146,7 +151,8 @@ class _Composer:
             except ValueError:
                 message = f"{text[:40]} is not a number that JSON can hold"
                 hint = "Use a finite number, or quote it if it is text."
-                raise YamlError(position, "syntax", message, hint) from None
+                if not self._lenient:
+                    raise YamlError(position, "syntax", message, hint) from None
         return _Node(value, text, len(text) + _NODE_WEIGHT)
 
     def _alias(self, anchor: str, position: Position) -> _Node:
@@ -193,12 +199,11 @@ class _Composer:
                 parent.value[parent.key] = node.value
             parent.key = None
 
-    @staticmethod
-    def _add_key(parent: _Open, node: _Node, position: Position) -> None:
+    def _add_key(self, parent: _Open, node: _Node, position: Position) -> None:
         if node.text is None:
             hint = "Quote text that starts with `{` or `[`."
             raise YamlError(position, "syntax", "a key must be text", hint)
-        if node.text in parent.value:
+        if node.text in parent.value and not self._lenient:
             message = (
                 f"`{node.text}` is already set on line {parent.marks[node.text][0]}"
             )
@@ -206,9 +211,10 @@ class _Composer:
         parent.key = node.text
         parent.marks[node.text] = position
 
-    @staticmethod
-    def _check_tag(event: Any, position: Position) -> None:
+    def _check_tag(self, event: Any, position: Position) -> None:
         if event.tag and event.tag not in _CORE_TAGS | _STRING_TAGS:
+            if self._lenient and event.tag in _YAML_11_TAGS:
+                return
             message = f"the tag {event.tag} has no meaning in JSON"
             hint = "Remove the tag, or quote text that starts with `!`."
             raise YamlError(position, "syntax", message, hint)

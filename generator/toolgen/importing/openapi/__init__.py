@@ -1,5 +1,7 @@
 """Importing OpenAPI 2.0, 3.0 and 3.1: a contract for each operation."""
 
+from collections.abc import Callable
+
 from toolgen.findings import FindingError
 from toolgen.importing.imported import Imported, Listing, Skipped, Unchosen
 from toolgen.importing.openapi.contracts import ContractReader
@@ -20,9 +22,12 @@ def is_openapi(document: Document) -> bool:
 
 
 def read_openapi(
-    document: Document, selection: Selection, *, with_output: bool
+    document: Document, selection: Selection, *, with_output: Callable[[str], bool]
 ) -> Listing:
-    """Raises `FindingError` if nothing can be imported."""
+    """Raises `FindingError` if nothing can be imported.
+
+    `with_output` says, by a tool's name, whether it gets an output schema.
+    """
     root = Files(document).root
     try:
         version = root.text("openapi") or root.text("swagger")
@@ -32,7 +37,7 @@ def read_openapi(
         if not (endpoints := endpoints_of(root)):
             hint = "Give the document that has `paths`. Webhooks are not tools."
             raise InexpressibleError("found no operations", hint, "no-tools")
-        reader = ContractReader(root, with_output=with_output)
+        reader = ContractReader(root, with_output)
     except InexpressibleError as error:
         finding = document.finding((), error.rule, error.reason, error.hint)
         raise FindingError(finding) from error
@@ -41,7 +46,7 @@ def read_openapi(
         _entry(endpoint, reader) if endpoint.name in chosen else Unchosen(endpoint.name)
         for endpoint in endpoints
     ]
-    return Listing(document, entries, reader.library.shared)
+    return Listing(document, entries, reader.library.shared, root.files.warnings)
 
 
 def _entry(endpoint: Endpoint, reader: ContractReader) -> Imported | Skipped:

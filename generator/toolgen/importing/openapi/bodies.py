@@ -9,12 +9,13 @@ from toolgen.importing.openapi.families import branches_of, declarations, parts_
 from toolgen.importing.openapi.fields import Fields, NotFieldsError, Spreader
 from toolgen.importing.openapi.keywords import types_of
 from toolgen.importing.openapi.library import Library
-from toolgen.importing.openapi.parameters import Argument, encoding_of
+from toolgen.importing.openapi.parameters import Argument, encoding_of, is_scalar
 from toolgen.importing.openapi.prose import joined
 from toolgen.importing.openapi.schemas import RequestSchemas
 from toolgen.runtime.core.via import FORM, Body, essence, is_json
 from toolgen.runtime.schema.keywords import Node, Subschema
 
+_DEEP = {"style": "deepObject"}
 _BASE64: Node = {"type": "string", "contentEncoding": "base64"}
 _FILE: Node = {
     "description": "A file's content in base64, alone or with its name.",
@@ -151,13 +152,18 @@ class Bodies:
         is_multipart = essence(body.via["media_type"]) != FORM
         properties = body.fields.properties
         written = {}
-        for key in properties:
+        for key in properties or encodings:
             encoding = encodings.get(key)
             entry = dict(encoding_of(encoding)) if encoding else {}
             media_type = encoding.text("contentType") if encoding else ""
             if media.is_exact(media_type) and not entry:
                 entry = {"media_type": media_type}
-            if is_multipart and key in members and _holds_file(members[key]):
+            if (
+                is_multipart
+                and key in properties
+                and key in members
+                and _holds_file(members[key])
+            ):
                 entry = {"file": True, "base64": True}
                 entry |= (
                     {"media_type": media_type} if media.is_exact(media_type) else {}
@@ -165,8 +171,11 @@ class Bodies:
                 properties[key] = self._file(properties[key], members[key])
             if entry:
                 written[key] = entry
-        if written:
-            body.via["fields"] = written
+        nested = [key for key, held in properties.items() if not is_scalar(held)]
+        if len(nested) > 1 and all(written.get(key) == _DEEP for key in nested):
+            body.via |= _DEEP  # which writes a single value as any style does
+            written = {key: entry for key, entry in written.items() if entry != _DEEP}
+        body.via["fields"] = written
 
     def _file(self, converted: Subschema, member: Element) -> Node:
         file = self._library.define("Upload", _FILE)
@@ -213,11 +222,10 @@ def _raw(schema: Node, written: Element, body: RequestBody) -> Node:
 
 def _require_only_together(fields: Fields) -> None:
     """For a body that may be left out. Most that are not marked `required` may not."""
-    needs = {
-        key: others
-        for key in fields.properties
-        if (others := [other for other in fields.required if other != key])
-    }
-    if not fields.rules:
-        fields.required = []
-        fields.rules = [{"dependentRequired": needs}] if needs else []
+    if fields.rules or not fields.required:
+        return
+    first, *others = fields.required
+    needs = {key: [first] for key in fields.properties if key != first}
+    needs |= {first: others} if others else {}
+    fields.required = []
+    fields.rules = [{"dependentRequired": needs}] if needs else []

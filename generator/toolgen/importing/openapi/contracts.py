@@ -1,6 +1,6 @@
 """One operation as a contract."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -35,7 +35,7 @@ _LONGEST_TITLE = 100
 
 
 class ContractReader:
-    def __init__(self, root: Element, *, with_output: bool) -> None:
+    def __init__(self, root: Element, with_output: Callable[[str], bool]) -> None:
         self.library = Library()
         self._root, self._with_output = root, with_output
         self._schemas = RequestSchemas(root, self.library)
@@ -55,7 +55,7 @@ class ContractReader:
         contract["input_schema"] = _input_schema(arguments, body)
         self.library.complete(contract["input_schema"])
         try:
-            contract |= self._output(operation)
+            contract |= self._output(endpoint)
         except InexpressibleError as error:
             message = f"{error.reason}; the result is left unchecked"
             notes.append(Note(("responses",), "output", message))
@@ -68,9 +68,10 @@ class ContractReader:
             MAX_DEFINITION_CHARS,
         )
 
-    def _output(self, operation: Element) -> Node:
-        schema = self._with_output and results.output_schema(operation, self.library)
-        if not schema:
+    def _output(self, endpoint: Endpoint) -> Node:
+        if not self._with_output(endpoint.name):
+            return {}
+        if not (schema := results.output_schema(endpoint.operation, self.library)):
             return {}
         self.library.complete(schema)
         return {"output_schema": schema}

@@ -41,6 +41,7 @@ class Files:
     def __init__(self, document: Document) -> None:
         path = FilePath(document.name).resolve()
         self._folder = SpecsFolder(path.parent)
+        self.warnings = [*filter(None, [document.warning])]
         self.root = Element(document.value, path.name, (), self)
         self._read: dict[str, Element | InexpressibleError] = {path.name: self.root}
 
@@ -63,12 +64,14 @@ class Files:
             hint = "Name a JSON or YAML file that is not hidden, and no link out of the folder."
             return _bad_ref(name, "is not a file of the document's folder", hint)
         try:
-            document = read_document(self._folder.root / name, name)
+            path = self._folder.root / name
+            document = read_document(path, str(path), forgives=lambda _: True)
         except FindingError as error:
             fault = (
                 f"cannot be read at line {error.finding.line}: {error.finding.message}"
             )
             return _bad_ref(name, fault, error.finding.hint)
+        self.warnings += filter(None, [document.warning])
         return Element(document.value, name, (), self)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolgen.runtime.core.jsontext import fresh_copy, identity
+from toolgen.importing.openapi.prose import joined
+from toolgen.runtime.core.jsontext import compact, fresh_copy, identity
+from toolgen.runtime.core.wording import shortlist
 from toolgen.runtime.schema.keywords import ANNOTATIONS, Node, Subschema, in_place
 
 #: These speak only of the keys that they name, so they still hold beside parameters.
@@ -16,7 +18,9 @@ _CONDITIONS = (
 )
 #: With one of these, a body is not a set of named fields.
 _NOT_FIELDS = ("enum", "const", "items", "patternProperties", "propertyNames")
-_MAX_DEPTH = 32
+#: Past these, a body stays whole, where it can refer to what it would have to repeat.
+_MAX_DEPTH = 24
+_MAX_RULE_CHARACTERS = 20_000
 
 
 class NotFieldsError(Exception):
@@ -88,6 +92,8 @@ class Spreader:
                 options = [self.fields_of(branch, depth + 1) for branch in branches]
                 fields.add(_either(keyword, options, fields))
         fields.rules = _distinct(fields.rules)
+        if len(compact(fields.rules)) > _MAX_RULE_CHARACTERS:
+            raise NotFieldsError
         return fields
 
 
@@ -126,14 +132,53 @@ def _either(keyword: str, options: list[Fields], common: Fields) -> Fields:
         others=next((option.others for option in options if option.others), None),
         is_described=True,
     )
+    tag = _tag_of(options)
+    if tag:
+        _say_whose(merged.properties, options, tag)
     stated = merged.properties | common.properties
     branches = [_particulars(option, stated, merged.required) for option in options]
     # Closed options exclude each other by their keys, which now stand side by side.
     is_exclusive = keyword == "oneOf" and all(o.others is not False for o in options)
-    if all(branches):
+    if tag:
+        branches = _with_plain_tags_joined(branches, tag)
+    if all(branches) and (len(branches) > 1 or not tag):
         branches = branches if is_exclusive else _distinct(branches)
         merged.rules = [{"oneOf" if is_exclusive else "anyOf": branches}]
     return merged
+
+
+def _tag_of(options: list[Fields]) -> str | None:
+    """The key whose listed values tell the options apart."""
+    for key in options[0].required:
+        listings = [_listed(_rules_of(o.properties.get(key, True))) for o in options]
+        is_needed = all(key in option.required for option in options)
+        if is_needed and all(listings) and len(_distinct(listings)) == len(options):
+            return key
+    return None
+
+
+def _say_whose(
+    properties: dict[str, Subschema], options: list[Fields], tag: str
+) -> None:
+    """Side by side, the fields no longer show which option each belongs to."""
+    for key, schema in properties.items():
+        owners = [option for option in options if key in option.properties]
+        if len(owners) < len(options) and isinstance(schema, dict):
+            tags = (v for o in owners for v in _listed(_rules_of(o.properties[tag])))
+            words = f"For `{tag}` {shortlist([*map(compact, _distinct(tags))])}."
+            described = {"description": joined(schema.get("description"), words)}
+            properties[key] = described | schema | described
+
+
+def _with_plain_tags_joined(branches: list[Node], tag: str) -> list[Node]:
+    """One branch for all the options that differ in nothing but their tag."""
+    plain = [
+        b for b in branches if [*b] == ["properties"] and [*b["properties"]] == [tag]
+    ]
+    if len(plain) < 2:
+        return branches
+    tags = _any_of([branch["properties"][tag] for branch in plain])
+    return [{"properties": {tag: tags}}, *(b for b in branches if b not in plain)]
 
 
 def _particulars(

@@ -23,12 +23,13 @@ from toolgen.sources.yaml12 import plain_value
 Warn = Callable[[str, str], None]
 
 _NUMERIC = (*CONSTRAINTS["number"], *COUNTS)
-_RULES = (*_NUMERIC, "pattern", "uniqueItems", "dependentRequired", "const")
+_RULES = (*_NUMERIC, "pattern", "uniqueItems", "dependentRequired")
 #: How a program holds the value, which a model has no use for.
 _STORAGE_FORMAT = re.compile(
     r"(?P<unsigned>u)?(int\d*|integer|long)|float\d*|double|number|string|password|binary"
 )
 _FORMAT_SPELLINGS = {bare(name): name for name in FORMAT_EXAMPLES}
+_AFTER_DEFAULT = re.compile(r"[Dd]efault\w*(:?(?:\s+\S+){1,3})")
 _LONGEST_EXAMPLE = 100
 _LONGEST_DEFAULT = 200
 
@@ -61,7 +62,10 @@ def own_rules(schema: Element, warn: Warn) -> Node:
     if values := listed_values(schema, kinds):
         node["enum"] = values
     node |= _format(schema, kinds)
-    node |= {key: _read(schema, key) for key in _RULES if key in schema.value}
+    apt = {key for kind in kinds or CONSTRAINTS for key in CONSTRAINTS[kind]}
+    node |= {k: _read(schema, k) for k in _RULES if k in schema.value and k in apt}
+    if "const" in schema.value:
+        node["const"] = _as_one_of(kinds, schema.get("const"))
     upgrade_bounds(node)
     for key in [key for key in _RULES if key in node]:
         if flaw := flaw_in(node, key, Draft.D2020):
@@ -98,7 +102,7 @@ def _as_javascript(pattern: str) -> str:
 def listed_values(schema: Element, kinds: list[str]) -> list[Any]:
     """Its `enum`, with each value in the type that the schema names."""
     written = schema.get("enum")
-    if not isinstance(written, list) or (kinds == ["array"] and lists_items(schema)):
+    if not isinstance(written, list) or ("array" in kinds and lists_items(schema)):
         return []
     values = (_as_one_of(kinds, value) for value in written)
     return [*{identity(value): value for value in values}.values()]
@@ -106,6 +110,8 @@ def listed_values(schema: Element, kinds: list[str]) -> list[Any]:
 
 def lists_items(schema: Element) -> bool:
     """Whether it is a list whose `enum` can only be meant for its items."""
+    if {*types_of(schema)} - {"null"} != {"array"}:
+        return False
     values = [value.value for value in schema.written("enum").items()]
     return bool(values) and not any(isinstance(value, list) for value in values)
 
@@ -159,11 +165,16 @@ def _remarks(schema: Element, node: Node, text: str) -> Iterator[str]:
         yield f"Format: {written}."
     if schema.get("default") not in (None, "", [], {}):
         default = compact(_as_one_of(types_of(schema), schema.get("default")))
-        stated = (
-            rf"(?i:default)\w*\W+(\w+\W+){{0,3}}{re.escape(default.strip(chr(34)))}\b"
-        )
-        if not ("efault" in text and re.search(stated, text)):
+        if not _states_default(text, default.strip('"')):
             yield f"Default: {clip(default, _LONGEST_DEFAULT)}."
+
+
+def _states_default(text: str, default: str) -> bool:
+    """As in "Defaults to 10"."""
+    said = (found[1] for found in _AFTER_DEFAULT.finditer(text))
+    return any(
+        default in re.split(r"""[\s`'",;()]+|\.(?!\w)""", words) for words in said
+    )
 
 
 def example_for(node: Node, *holders: Element) -> list[Any]:

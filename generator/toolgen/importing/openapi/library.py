@@ -94,4 +94,7 @@ def _label(schema: Element) -> str:
 def _name(schema: Element) -> str:
     steps = (s for s in reversed(schema.path) if isinstance(s, str))
     telling = (step for step in steps if step not in _FILLERS)
-    return schema_name(schema) or next(telling, PurePosixPath(schema.file).stem)
+    name = schema_name(schema) or next(telling, PurePosixPath(schema.file).stem)
+    # Without a package in front, as in `io.k8s.api.apps.v1.Deployment`.
+    package, _, last = name.rpartition(".")
+    return last if "." in package and last[:1].isupper() else name

@@ -52,9 +52,8 @@ def swagger_types(operation: Element, key: str) -> list[str]:
 def is_binary(schema: Element) -> bool:
     """Whether it stands for the bytes of a file."""
     schema = schema.resolved()
-    return (
-        schema.get("type") == "file"
-        or "binary" in (schema.get("format"), schema.get("contentEncoding"))
-        or bool(schema.get("contentMediaType") and not schema.get("contentEncoding"))
-        and not is_json(schema.text("contentMediaType"))
-    )
+    held = schema.text("contentMediaType")
+    if held and not (is_text(held) or schema.get("contentEncoding")):
+        return True
+    spellings = (schema.get("format"), schema.get("contentEncoding"))
+    return schema.get("type") == "file" or "binary" in spellings

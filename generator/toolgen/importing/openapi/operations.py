@@ -16,7 +16,7 @@ from toolgen.runtime.core.wording import suggestion, unique
 from toolgen.sources.manifest import digest
 
 _METHODS = ("get", "head", "post", "put", "patch", "delete", "options", "trace")
-_DIGEST_LENGTH = 6
+_DIGEST_LENGTH = 4
 
 
 @dataclass
@@ -104,12 +104,15 @@ def _ascii_words(text: str) -> str:
 
 
 def _shortened(name: str) -> str:
-    """Long names differ at their ends, so the end stays, and a digest of the whole."""
+    """Long names differ at their ends, so words go from the middle."""
     if len(name) <= MAX_NAME_LENGTH:
         return name
-    half = (MAX_NAME_LENGTH - _DIGEST_LENGTH) // 2 - 1
     mark = digest(name.encode())[:_DIGEST_LENGTH]
-    return f"{name[:half].rstrip('_')}_{mark}_{name[-half:].lstrip('_')}"
+    room = MAX_NAME_LENGTH - len(mark) - 1
+    words = _ascii_words(name).split("_")
+    while len(words) > room or (len("_".join(words)) > room and words[1:]):
+        del words[len(words) // 2]
+    return f"{'_'.join(words)[:room]}_{mark}"
 
 
 def _in_python(name: str) -> str:

@@ -77,7 +77,7 @@ def argument_of(parameter: Element, schemas: RequestSchemas) -> Argument:
         # In Swagger, a parameter is its own schema.
         schema = schemas.convert(parameter.written("schema") or parameter, parameter)
         schema = without_null(schema)
-        if schema.get("type") in ("string", "integer", "number", "boolean"):
+        if is_scalar(schema):
             encoding.pop("explode", None)
     is_required = location == "path" or bool(parameter.flag("required"))
     return Argument(location, parameter.text("name"), schema, is_required, encoding)
@@ -98,6 +98,11 @@ def encoding_of(element: Element) -> Iterator[tuple[str, Any]]:
         yield "explode", explode
     if element.flag("allowReserved") and location in ("query", ""):
         yield "allow_reserved", True
+
+
+def is_scalar(schema: Subschema) -> bool:
+    scalars = ("string", "integer", "number", "boolean")
+    return isinstance(schema, dict) and schema.get("type") in scalars
 
 
 def without_null(schema: Node) -> Node:

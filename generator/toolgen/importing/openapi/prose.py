@@ -4,7 +4,7 @@ import html
 import re
 
 _BLOCKS = "p|div|ul|ol|dl|dt|dd|table|tr|pre|blockquote|details|summary|h[1-6]|hr"
-_INLINE = "a|b|i|u|em|strong|span|sup|sub|small|font|img|td|th|tbody|thead|li|para"
+_INLINE = "a|b|i|u|em|strong|span|sup|sub|small|font|img|td|th|tbody|thead|li|nobr|para"
 _ATTRIBUTES = r"(?:\s+[\w-]+\s*=[^<>]*)?\s*/?>"
 #: Only HTML's own tags, since `<key>=<value>` is what many descriptions mean to say.
 _REWRITES = [
@@ -25,6 +25,7 @@ _ENTITY = re.compile(r"&#?\w{1,32};")
 _LINK = re.compile(
     r"(?<![\w\]])!?\[([^\[\]]+)\]\((?:https?:|[/#]|\.\.?/)(?:[^()\[\]]|\(\w*\))*\)"
 )
+_TABLE_PADDING = re.compile(r"(?<=\S) {2,}+(?=\|)|(?<!-)-{4,}+(?= ?\|)")
 
 
 def plain_text(text: str) -> str:
@@ -33,6 +34,7 @@ def plain_text(text: str) -> str:
         pieces = _CODE.split(text)
         pieces[::2] = map(_without_html, pieces[::2])
         text = "".join(pieces)
+    text = _TABLE_PADDING.sub(lambda run: run[0][:3].strip() or " ", text)
     lines = _LINK.sub(r"\1", text).expandtabs(4).splitlines()
     return re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, lines))).strip()
 

@@ -4,6 +4,7 @@ They keep the names, types and descriptions of fields. No field is required, any
 null, others may come, and values are not judged.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from toolgen.importing.openapi import media
@@ -49,12 +50,13 @@ def output_schema(operation: Element, library: Library) -> Node | None:
 class _Results:
     def __init__(self, library: Library) -> None:
         self._library = library
+        self._known_kinds: dict[Element, set[str]] = {}
 
     def lenient(self, schemas: Sequence[Element], hops: int) -> Node:
         """What takes any value that one of `schemas` does."""
         if len(schemas) == 1 and schemas[0].is_reference and hops < len(_ROLES):
             target = schemas[0].resolved()
-            if _kinds(target, set()) & {"object", "array"}:
+            if self._kinds(target) & {"object", "array"}:
                 return self._library.reference(
                     target, _ROLES[hops], lambda: self.lenient([target], hops + 1)
                 )
@@ -63,7 +65,7 @@ class _Results:
             next(filter(None, (s.text("description") for s in schemas)), "")
         )
         node: Node = {"description": description} if description else {}
-        kinds = [_kinds(schema, set()) for schema in schemas]
+        kinds = [*map(self._kinds, schemas)]
         if not (kinds and all(kinds)):
             return node
         allowed = set[str]().union(*kinds) - {"null"}
@@ -72,6 +74,23 @@ class _Results:
         if hops <= len(_ROLES):
             node |= self._members(parts, hops)
         return node
+
+    def _kinds(self, schema: Element) -> set[str]:
+        """The types that a value may have. Empty for any."""
+        if schema not in self._known_kinds:
+            self._known_kinds[schema] = set()  # in case it is among its own branches
+            self._known_kinds[schema] = self._find_kinds(parts_of(schema))
+        return self._known_kinds[schema]
+
+    def _find_kinds(self, parts: list[Element]) -> set[str]:
+        for part in parts:
+            if kinds := types_of(part):
+                return {*kinds}
+        for part in parts:
+            options = [*map(self._kinds, branches_of(part))]
+            if options and all(options):
+                return set[str]().union(*options)
+        return {"object"} if any(part.get("properties") for part in parts) else set()
 
     def _members(self, parts: list[Element], hops: int) -> Node:
         declared: dict[str, list[Element]] = {}
@@ -92,30 +111,9 @@ class _Results:
 
 def _all_parts(schema: Element) -> list[Element]:
     """In the order of the document, with those of each branch."""
-    found: dict[Element, None] = {}
-
-    def onward(each: Element) -> list[Element]:
-        parts = parts_of(each)
-        found.update(dict.fromkeys(parts))
-        return [branch for part in parts for branch in branches_of(part)]
-
-    pending, seen = [schema], {schema}
+    found, pending = dict[Element, None](), deque([schema])
     while pending:
-        fresh = [branch for branch in onward(pending.pop(0)) if branch not in seen]
-        seen.update(fresh)
-        pending += fresh
+        fresh = [part for part in parts_of(pending.popleft()) if part not in found]
+        found |= dict.fromkeys(fresh)
+        pending += (branch for part in fresh for branch in branches_of(part))
     return [*found]
-
-
-def _kinds(schema: Element, seen: set[Element]) -> set[str]:
-    """The types that a value may have. Empty for any."""
-    parts = [part for part in parts_of(schema) if part not in seen]
-    seen = seen | {*parts}
-    for part in parts:
-        if kinds := types_of(part):
-            return {*kinds}
-    for part in parts:
-        options = [_kinds(branch, seen) for branch in branches_of(part)]
-        if options and all(options):
-            return set[str]().union(*options)
-    return {"object"} if any(part.get("properties") for part in parts) else set()

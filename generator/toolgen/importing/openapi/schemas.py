@@ -1,5 +1,6 @@
 """The schemas of requests, as JSON Schema 2020-12. Each named one is converted once."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -22,7 +23,6 @@ from toolgen.runtime.schema.keywords import ANNOTATIONS, Node, Subschema
 
 _HOLD_A_MEMBER = ("additionalProperties", "unevaluatedProperties", "propertyNames")
 _CONDITIONS = ("not", "if", "then", "else")
-_STRUCTURE = ("properties", "items", "allOf", "anyOf", "oneOf", "$ref")
 #: A schema without a name of its own, and of at most this many characters, is copied.
 _COPIED = 400
 _FIRST = ("description", "$ref", "type", "format", "enum", "required")
@@ -136,7 +136,7 @@ class RequestSchemas:
             node["prefixItems"] = [self._convert(item) for item in leading]
         if isinstance(items.value, dict | bool):
             node["items"] = self._convert(items)
-        if schema.get("type") == "array" and keywords.lists_items(schema):
+        if keywords.lists_items(schema):
             values = keywords.listed_values(schema, keywords.types_of(items))
             node["items"] = {"enum": values} | _as_node(node.get("items", {}))
         if contained := schema.written("contains"):
@@ -147,8 +147,8 @@ class RequestSchemas:
         self, node: Node, schema: Element, read_only: Collection[str]
     ) -> None:
         written = schema.written("allOf").items()
-        declaring = [p for p in (schema, *written) if any(declarations(p))]
-        within = _Within(read_only, len(declaring) > 2 or "properties" in node)
+        declaring = sum(any(declarations(part)) for part in written)
+        within = _Within(read_only, declaring + ("properties" in node) > 1)
         parts = [self._part(part, schema, within) for part in written]
         if within.is_part and parts:
             _open(node)
@@ -168,11 +168,7 @@ class RequestSchemas:
             is_closed = base.flag("additionalProperties") is False
             if (is_closed and within.is_part) or whole in self._families.variants(base):
                 return self._reference(base, as_base=True)
-        return _as_node(
-            self._convert(
-                part, within._replace(is_part=True) if within.is_part else within
-            )
-        )
+        return _as_node(self._convert(part, within))
 
     def _has_heir_among_branches(self, schema: Element) -> bool:
         return any(schema in parts_of(branch) for branch in branches_of(schema))
@@ -227,18 +223,21 @@ class RequestSchemas:
         }
 
     def _reference(self, target: Element, *, as_base: bool = False) -> Node:
-        is_plain = not any(map(target.get, _STRUCTURE))
-        if (
-            not schema_name(target)
-            and is_plain
-            and len(compact(target.value)) < _COPIED
-        ):
+        if not schema_name(target) and _is_slight(target):
             return _as_node(self._convert(target))
         return self._library.reference(
             target,
             "Base" if as_base else "",
             lambda: _as_node(self._convert(target, as_base=as_base)),
         )
+
+
+def _is_slight(schema: Element) -> bool:
+    """Whether it reads better as a copy than as a reference."""
+    if schema.get("properties"):
+        return False
+    text = compact(schema.value)
+    return len(text) <= _COPIED and '"$ref"' not in text
 
 
 def _as_node(schema: Subschema) -> Node:
@@ -285,7 +284,5 @@ def _exclude_each_other(branches: list[Element]) -> bool:
         {key for part in parts_of(branch) for key in required_keys(part)}
         for branch in branches
     ]
-    owners: dict[str, int] = {}
-    for key in (key for keys in required for key in keys):
-        owners[key] = owners.get(key, 0) + 1
+    owners = Counter(key for keys in required for key in keys)
     return all(any(owners[key] == 1 for key in keys) for keys in required)
