@@ -7,6 +7,8 @@ import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 const { server, cases } = JSON.parse(process.argv[2]);
 const answers = [];
 const asked = [];
+const attached = [];
+const progress = [];
 
 const client = new Client({ name: "scenario", version: "1" }, { capabilities: { elicitation: {} } });
 client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
@@ -26,9 +28,11 @@ const { tools } = await client.listTools();
 let session;
 for (const { tool, arguments: given } of cases) {
   const sent = given.session_id === "$session" ? { ...given, session_id: session } : given;
-  const result = await client.callTool({ name: tool, arguments: sent });
+  const onprogress = (report) => progress.push([report.progress, report.total, report.message]);
+  const result = await client.callTool({ name: tool, arguments: sent }, undefined, { onprogress });
+  attached.push(...result.content.slice(1));
   session = result.structuredContent?.session_id ?? session;
   answers.push([result.content[0].text, result.isError ?? false]);
 }
 await client.close();
-console.log(JSON.stringify({ tools: tools.map((tool) => tool.name), answers, asked }));
+console.log(JSON.stringify({ tools: tools.map((tool) => tool.name), answers, asked, attached, progress }));

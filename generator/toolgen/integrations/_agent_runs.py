@@ -11,6 +11,7 @@ from uuid import uuid4
 from agents import Agent, RunContextWrapper, ToolApprovalItem
 
 from ..runtime.calls.endings import Failure
+from ..runtime.calls.outcome import Outcome
 
 _NOTES = "_toolgen"
 _NOBODY: Agent[Any] = Agent(name="toolgen")
@@ -21,8 +22,8 @@ class Notes:
     """They last until the run ends or pauses. Only `run_id` goes on from there."""
 
     run_id: str
-    #: The answers to calls that were rejected before anyone was asked, by call id.
-    ended: dict[str, str] = field(default_factory=dict)
+    #: The outcomes of calls that ended before anyone was asked, by call id.
+    ended: dict[str, Outcome] = field(default_factory=dict)
     #: The tool and id of each call for which the run has to pause.
     asking: list[tuple[str, str]] = field(default_factory=list)
     #: Why a reply's remaining writes may not run, by the count of model requests.

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Hashable
+from contextlib import nullcontext
 from functools import partial
+from math import inf, isfinite
 from typing import Any, NamedTuple
 
 from mcp import types
@@ -20,10 +22,12 @@ from ..runtime.calls.keys import new_key
 from ..runtime.calls.outcome import Outcome, ToolCall
 from ..runtime.calls.pending import Pending
 from ..runtime.calls.toolbox import BaseToolbox
+from ..runtime.core.wording import bounded
 from ..runtime.providers.mcp import call_result
 from ..runtime.providers.provider import Answer
 from ..runtime.providers.reply import Request as ToolRequest
 from ._conversations import Conversations
+from ._progress import Relay, Send
 
 _APPROVAL = "approval"
 _YES = "approve"
@@ -55,13 +59,18 @@ class Answerer:
         caller: Caller | None,
     ) -> dict[str, Any] | types.InputRequiredResult:
         """The call's result, or in 2026-07-28 a question for the client to come back with."""
-        answered = await self._take_answer(chat, params, caller)
-        outcome = answered or await self._start(chat, _call(chat, params), caller)
+        relay = (
+            Relay(chat, _progress_to(caller.session)) if caller else nullcontext(chat)
+        )
+        async with relay as own:
+            answered = await self._take_answer(own, params, caller)
+            outcome = answered or await self._start(own, _call(own, params), caller)
         if isinstance(outcome, types.InputRequiredResult):
             return outcome
         sent = ToolRequest(None, outcome.tool, outcome.arguments)
         structured = partial(self._box.structured, outcome)
-        return call_result(Answer(sent, outcome.text, outcome.is_error, structured))
+        text, files = outcome.text, outcome.attachments
+        return call_result(Answer(sent, text, outcome.is_error, structured, files))
 
     async def _start(
         self, chat: Conversation, call: Call, caller: Caller | None
@@ -118,6 +127,21 @@ class Answerer:
         if caller.user is not None:
             return self._questions["user", caller.user]
         return self._questions["conversation", chat.id if chat.is_named else None]
+
+
+def _progress_to(session: ServerSession) -> Send:
+    """MCP demands that each report of a request is higher than the one before."""
+    highest = -inf
+
+    async def report(done: float, total: float | None, message: str | None) -> None:
+        nonlocal highest
+        if highest < float(done) < inf:
+            highest = float(done)
+            known = float(total) if total is not None and isfinite(total) else None
+            text = message and bounded(message, 1000)
+            await session.report_progress(highest, known, text)
+
+    return report
 
 
 def _call(

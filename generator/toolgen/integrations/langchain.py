@@ -1,12 +1,16 @@
 """A toolbox as LangChain tools, for LangGraph's tool node: `ToolNode(tools(box))`."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
 from typing import Any
 
-from ..runtime.calls.call import CheckedCall
+from ..runtime.calls.call import Call, CheckedCall
 from ..runtime.calls.endings import TRUNCATED, Failure, not_run
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 from ..runtime.core.provider_names import ProviderName
+from ..runtime.providers.media import sendable
 from . import importing_for
 from ._calls import ANY_PROVIDER, Offer, new_call, offers
 from ._conversations import Conversations, recall, receipt
@@ -18,6 +22,7 @@ with importing_for("langchain"):
     from langgraph.prebuilt import ToolRuntime
     from langgraph.types import interrupt
 
+    from ._graph_files import content_of
     from ._graph_replies import find_place, messages_in
     from ._graph_turns import Turn
 
@@ -71,6 +76,23 @@ def _tool(offer: Offer, dialect: str, threads: Conversations) -> BaseTool:
     )
 
 
+def _writing_progress(
+    runtime: ToolRuntime,
+) -> Callable[[Call, float, float | None, str | None], None]:
+    """To the graph's `custom` stream."""
+    context = copy_context()  # the writer needs it, and a handler's own thread has none
+
+    def write(
+        call: Call, done: float, total: float | None, message: str | None
+    ) -> None:
+        source = {"type": "progress", "tool": call.tool, "call_id": call.call_id}
+        chunk = source | {"done": done, "total": total, "message": message}
+        with suppress(RuntimeError):  # a handler's thread can outlast the loop
+            context.copy().run(runtime.stream_writer, chunk)
+
+    return write
+
+
 class _Step:
     """One call, and what the graph around it knows."""
 
@@ -92,6 +114,8 @@ class _Step:
             )
         chat = threads[None if thread is None else str(thread)]
         self._chat = chat = chat.using(context=runtime.context if runtime else None)
+        chat.on_progress = _writing_progress(runtime) if runtime else None
+        self._dialect, self._history = dialect, history
         recall(chat, tool, (m.artifact for m in history if isinstance(m, ToolMessage)))
         self._place = place = (
             find_place(threads.box, runtime, history, tool, arguments)
@@ -143,9 +167,9 @@ class _Step:
     def reply(self, outcome: Outcome) -> ToolMessage | str:
         self.turn.end(outcome)
         if not self._has_id:
-            return outcome.text
+            return sendable(outcome.text, outcome.attachments, {})[0]
         return ToolMessage(
-            outcome.text,
+            content_of(outcome, self._dialect, self._history),
             name=outcome.tool,
             tool_call_id=outcome.call_id,
             status="error" if outcome.is_error else "success",

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import nullcontext
-from typing import Any, Final
+from typing import Any, Final, TypeAlias
 
 from ..runtime.calls.binding import Binding
 from ..runtime.calls.call import Call, CheckedCall
@@ -11,6 +11,9 @@ from ..runtime.calls.endings import TRUNCATED, Failure
 from ..runtime.calls.keys import new_key
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
+from ..runtime.core.attachments import Attachment
+from ..runtime.providers import media
+from ..runtime.providers.openai_responses import FILES
 from . import importing_for
 from ._calls import BEHIND_AN_APPROVAL, holds_back, is_unfinished
 from ._conversations import Conversations, with_context
@@ -19,6 +22,7 @@ with importing_for("openai-agents"):
     from agents import (
         Agent,
         FunctionTool,
+        Model,
         ModelBehaviorError,
         OpenAIChatCompletionsModel,
         RunContextWrapper,
@@ -26,6 +30,9 @@ with importing_for("openai-agents"):
         ToolGuardrailFunctionOutput,
         ToolInputGuardrail,
         ToolInputGuardrailData,
+        ToolOutputFileContent,
+        ToolOutputImage,
+        ToolOutputText,
         UserError,
     )
     from agents.tool_context import ToolContext
@@ -35,6 +42,9 @@ with importing_for("openai-agents"):
     from ._agent_runs import notes_of, save, saved
 
 _DIALECT: Final = "openai-responses"
+
+_Part: TypeAlias = ToolOutputText | ToolOutputImage | ToolOutputFileContent
+_Output: TypeAlias = str | list[_Part]
 
 
 def tools(
@@ -146,22 +156,22 @@ class _Adapter:
         async with notes.turn(call_id):  # its guards have to see the earlier writes
             checked = await chat.aprepare(self._call(chat, arguments, call_id, key))
         if isinstance(checked, Outcome):
-            notes.ended[call_id] = checked.text
+            notes.ended[call_id] = checked
             return False
         notes.asking.append((checked.call.tool, call_id))
         return True
 
-    async def _invoke(self, run: ToolContext[Any], arguments: str) -> str:
+    async def _invoke(self, run: ToolContext[Any], arguments: str) -> _Output:
         turn = (
             notes_of(run).turn(run.tool_call_id) if self._takes_turns else nullcontext()
         )
         async with turn:
             return await self._answer(run, arguments)
 
-    async def _answer(self, run: ToolContext[Any], arguments: str) -> str:
+    async def _answer(self, run: ToolContext[Any], arguments: str) -> _Output:
         chat, notes, call_id = self._chat(run), notes_of(run), run.tool_call_id
-        if text := notes.ended.pop(call_id, None):
-            return text
+        if ended := notes.ended.pop(call_id, None):
+            return _output(run, ended)
         key = saved(run, f"call {call_id}")
         call = self._call(chat, arguments, call_id, key)
         if _is_cut_off(run):
@@ -180,7 +190,7 @@ class _Adapter:
             notes.stopped[run.usage.requests] = why
         if key and approved:
             self._require_memory(outcome)
-        return outcome.text
+        return _output(run, outcome)
 
     def _require_memory(self, outcome: Outcome) -> None:
         """Told of this, the model would ask again, and lose each approval the same way."""
@@ -191,6 +201,30 @@ class _Adapter:
                 "the toolbox a `store`, or keep the conversation's `state()` too and "
                 "pass `conversation=` to `tools`."
             )
+
+
+def _output(run: ToolContext[Any], outcome: Outcome) -> _Output:
+    if not outcome.attachments:
+        return outcome.text
+    # For Chat Completions, the SDK would drop them without telling the model.
+    limits = {} if isinstance(_model_of(run), OpenAIChatCompletionsModel) else FILES
+    text, files = media.sendable(outcome.text, outcome.attachments, limits)
+    return [ToolOutputText(text=text), *map(_part, files)] if files else text
+
+
+def _part(file: Attachment) -> _Part:
+    url = media.data_url(file)
+    if file.media_type in media.IMAGES:
+        return ToolOutputImage(image_url=url)
+    return ToolOutputFileContent(file_data=url, filename=media.file_name(file))
+
+
+def _model_of(run: ToolContext[Any]) -> Model | None:
+    if not (run.run_config and isinstance(run.agent, Agent)):
+        return None
+    chosen = run.run_config.model or run.agent.model
+    provider = run.run_config.model_provider
+    return chosen if isinstance(chosen, Model) else provider.get_model(chosen)
 
 
 def _line_up(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:

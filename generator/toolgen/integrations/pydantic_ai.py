@@ -2,6 +2,8 @@
 
 import copy
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..runtime.calls.call import Call, CheckedCall
@@ -10,6 +12,7 @@ from ..runtime.calls.endings import TRUNCATED, Failure
 from ..runtime.calls.keys import derived_key
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
+from ..runtime.providers.media import PORTABLE, sendable
 from ..runtime.providers.reading import object_or_text
 from . import importing_for
 from ._calls import (
@@ -21,9 +24,10 @@ from ._calls import (
     offers,
 )
 from ._conversations import Conversations, recall, receipt
+from ._progress import Relay
 
 with importing_for("pydantic-ai"):
-    from pydantic_ai import RunContext
+    from pydantic_ai import BinaryContent, CustomEvent, RunContext
     from pydantic_ai.exceptions import ApprovalRequired, ToolFailed
     from pydantic_ai.messages import ModelResponse, ToolReturn, ToolReturnPart
     from pydantic_ai.tools import ToolAnnotations, ToolDefinition
@@ -38,6 +42,15 @@ _DIALECTS = {
 }
 #: Hooks and wrappers expect a dict, so text that is no JSON object travels in one.
 _UNREAD = "toolgen_unread_text"
+
+
+@dataclass(kw_only=True)
+class ProgressEvent(CustomEvent, name=f"{__name__.rsplit('.', 2)[0]}.progress"):
+    """A `ctx.progress`. It is named after the package, since two may not share a name."""
+
+    done: float
+    total: float | None
+    message: str | None
 
 
 def toolset(box: BaseToolbox, *, id: str | None = None) -> AbstractToolset[Any]:
@@ -113,11 +126,12 @@ class _Toolset(AbstractToolset[Any]):
         if replies and _is_cut_off(replies[-1]):
             outcome = chat.fail(call, TRUNCATED)
         else:
-            outcome = await self._run(chat, call, ctx)
+            async with Relay(chat, partial(_emit, ctx)) as watched:
+                outcome = await self._run(watched, call, ctx)
         if outcome.is_error:
             # Not `ModelRetry`, which by default ends the run at a second mistake.
             raise ToolFailed(outcome.text)
-        return ToolReturn(outcome.text, metadata=receipt(chat, outcome))
+        return ToolReturn(_content(outcome), metadata=receipt(chat, outcome))
 
     async def _run(
         self, chat: Conversation, call: Call, ctx: RunContext[Any]
@@ -137,6 +151,21 @@ class _Toolset(AbstractToolset[Any]):
         if why := holds_back(outcome):
             self._stopped[ctx.run_step] = why
         return outcome
+
+
+async def _emit(
+    ctx: RunContext[Any], done: float, total: float | None, message: str | None
+) -> None:
+    await ctx.emit(ProgressEvent(done=done, total=total, message=message))
+
+
+def _content(outcome: Outcome) -> str | list[str | BinaryContent]:
+    text, files = sendable(outcome.text, outcome.attachments, PORTABLE)
+    parts = [
+        BinaryContent(file.data, media_type=file.media_type, identifier=file.name)
+        for file in files
+    ]
+    return [text, *parts] if parts else text
 
 
 def _key(replies: list[ModelResponse], call_id: str | None, tool: str) -> str | None:

@@ -1,17 +1,10 @@
 """`ctx.attach`, as far as the outcome."""
 
+import json
+
 import pytest
 
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
-
-
-def attaching(*files, result="done"):
-    def handler(args, ctx):
-        for file in files:
-            ctx.attach(*file)
-        return result
-
-    return handler
+from tests.files import IMAGE, PNG, attaching, encoded
 
 
 def fields(outcome):
@@ -54,3 +47,31 @@ def test_a_slip_in_attaching_is_named(box, file, cause):
     outcome = box(echo=attaching(file)).conversation().call("echo")
     assert outcome.code == "internal_error"
     assert cause in str(outcome.exception)
+
+
+def test_what_passes_the_limit_of_a_call_is_left_out_and_named(box, caplog):
+    large = bytes(11 * 2**20), "video/mp4"
+    handler = attaching(large, (*large, "second.mp4"), IMAGE, result={"id": 7})
+
+    outcome = box(echo=handler).conversation().call("echo")
+
+    assert [each.name for each in outcome.attachments] == [None, "chart.png"]
+    result, notice = json.loads(outcome.text).values()
+    assert result == {"id": 7}
+    assert "second.mp4 (video/mp4, 11,534,336 bytes)" in notice
+    assert notice in caplog.text
+
+
+def test_a_call_has_at_most_a_hundred(box):
+    outcome = box(echo=attaching(*[IMAGE] * 101)).conversation().call("echo")
+    assert len(outcome.attachments) == 100
+    assert "Left out" in outcome.text
+
+
+def test_a_call_log_holds_no_attachment(box, tools, tmp_path):
+    log = tools.CallLog(tmp_path / "log", values=True)
+    chat = box(echo=attaching(("SECRET", "text/plain")), observers=[log]).conversation()
+    chat.call("echo")
+    line = (tmp_path / "log").read_text()
+    assert json.loads(line)["result"] == "done"
+    assert not any(form in line for form in ("SECRET", encoded(b"SECRET")))

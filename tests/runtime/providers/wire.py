@@ -220,12 +220,16 @@ def calls_in(messages):
     return calls
 
 
+def _first_text(content):
+    return content[0]["text"] if isinstance(content, list) else content
+
+
 def answers_in(provider, messages):
     """The results in the messages that follow one turn. Fails if they are ill-formed."""
     if provider == "openai-responses":
         assert not any("role" in m for m in messages)
         outputs = (m for m in messages if m["type"] == "function_call_output")
-        return [Answered(m["call_id"], m["output"], None) for m in outputs]
+        return [Answered(m["call_id"], _first_text(m["output"]), None) for m in outputs]
     if provider == "openai-chat":
         assert all(m["role"] == "tool" for m in messages)
         return [Answered(m["tool_call_id"], m["content"], None) for m in messages]
@@ -234,7 +238,9 @@ def answers_in(provider, messages):
     if provider == "anthropic":
         assert all(block["type"] == "tool_result" for block in message["content"])
         return [
-            Answered(b["tool_use_id"], b["content"], b.get("is_error", False))
+            Answered(
+                b["tool_use_id"], _first_text(b["content"]), b.get("is_error", False)
+            )
             for b in message["content"]
         ]
     if provider == "gemini":

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
+from ..core.attachments import Attachment
 from ..core.jsontext import UnreadableError, encode
 from ..core.rejection import Rejection
 from ..providers.provider import Provider
@@ -41,6 +42,7 @@ class Slot:
     #: What the model is told. For a call that takes no text, a whole item of the history.
     text: str | dict[str, Any] | None = None
     code: str | None = None
+    attachments: tuple[Attachment, ...] = ()
     #: None for a call that ended before its step was stored.
     outcome: Outcome | None = None
 
@@ -69,6 +71,7 @@ class Slot:
 
     def end(self, outcome: Outcome) -> None:
         self.outcome, self.text, self.code = outcome, outcome.text, outcome.code
+        self.attachments = outcome.attachments
 
     def stored(self) -> StoredCall:
         call = self.call
@@ -85,6 +88,7 @@ class Slot:
             decision=self.decision,
             text=self.text,
             code=self.code,
+            attachments=self.attachments,
         )
 
 
@@ -99,6 +103,7 @@ def restored_slot(held: StoredCall, provider: str) -> Slot:
         decision=held.decision,
         text=held.text,
         code=held.code,
+        attachments=held.attachments,
     )
 
 

@@ -148,8 +148,9 @@ class Step:
                 items.append(source.text)
             elif source.text is not None:
                 structured = partial(self._structured, source)
+                is_error, files = bool(source.code), source.attachments
                 answers.append(
-                    Answer(slot.request, source.text, bool(source.code), structured)
+                    Answer(slot.request, source.text, is_error, structured, files)
                 )
         return (self.provider.write_answers(answers) if answers else []) + items
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 
+from ..core.attachments import Attachment
 from ..providers.reading import plain
 from ..providers.reply import Request
 
@@ -34,6 +35,7 @@ class StoredCall(msgspec.Struct):
     decision: bool | str | None
     text: str | dict[str, Any] | None
     code: str | None
+    attachments: tuple[Attachment, ...] = ()
 
 
 class PausedStep(msgspec.Struct):
@@ -45,7 +47,7 @@ class PausedStep(msgspec.Struct):
 
 
 def dump(state: msgspec.Struct) -> dict[str, Any]:
-    """Bedrock's history holds bytes, so `binary` lists where base64 stands for those."""
+    """Attachments and Bedrock's history hold bytes, so `binary` lists where base64 stands for those."""
     binary: list[_Path] = []
 
     def as_json(value: Any, path: _Path) -> Any:

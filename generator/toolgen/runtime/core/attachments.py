@@ -9,6 +9,7 @@ from .wording import bounded, shortlist
 
 _NAME = r"[a-z0-9][a-z0-9!#$&^_.+-]{0,126}"  # RFC 6838, section 4.2
 _MEDIA_TYPE = re.compile(f"{_NAME}/{_NAME}")
+_OF_TEXT = re.compile(r"text/.+|.+[/+-](json|ndjson|xml|yaml|toml|sql|javascript)")
 
 
 class Attachment(Struct, frozen=True):
@@ -20,6 +21,14 @@ class Attachment(Struct, frozen=True):
 
     def __repr__(self) -> str:
         return f"<Attachment {self.label}>"
+
+    @property
+    def text(self) -> str | None:
+        """The content of a text file. None unless its type is one of text, and it is UTF-8."""
+        try:
+            return self.data.decode() if _OF_TEXT.fullmatch(self.media_type) else None
+        except UnicodeDecodeError:
+            return None
 
     @property
     def label(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import starmap
 from typing import Any, Literal
 
+from ..core.attachments import Attachment
 from ..definitions.dialect import (
     COMMON_FORMATS,
     EVERYTHING,
@@ -16,6 +17,7 @@ from ..definitions.dialect import (
 )
 from ..definitions.writer import Definition
 from ..schema.keywords import Node
+from . import media
 from .history import CallRules
 from .provider import Answer, Api, Provider
 from .reading import object_or_text, wire_form
@@ -31,6 +33,11 @@ _ENDINGS = endings(
     paused="pause_turn compaction",
     malformed="schema_enforcement_failed",
 )
+_FILES = {
+    **dict.fromkeys(media.IMAGES, media.MAX_IMAGE_BYTES),
+    media.PDF: 20_000_000,  # a whole request may take 32 MB
+    media.TEXT: media.MAX_TEXT_BYTES,
+}
 
 PLAIN = Dialect(EVERYTHING, _PROPERTY_NAME)
 STRICT = Dialect(
@@ -107,12 +114,33 @@ def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
 
 def _write_answers(answers: Sequence[Answer]) -> list[Message]:
     results = [
-        {"type": "tool_result", "tool_use_id": answer.call.id, "content": answer.text}
+        {
+            "type": "tool_result",
+            "tool_use_id": answer.call.id,
+            "content": _content(answer),
+        }
         | ({"is_error": True} if answer.is_error else {})
         | ({"toolset_name": answer.call.toolset} if answer.call.toolset else {})
         for answer in answers
     ]
     return [{"role": "user", "content": results}]
+
+
+def _content(answer: Answer) -> str | list[Node]:
+    text, files = media.sendable(answer.text, answer.attachments, _FILES)
+    return [{"type": "text", "text": text}, *map(_file_block, files)] if files else text
+
+
+def _file_block(file: Attachment) -> Node:
+    if file.media_type == media.TEXT:
+        source = {"type": "text", "data": file.text}
+    else:
+        source = {"type": "base64", "data": media.in_base64(file)}
+    source["media_type"] = file.media_type
+    if file.media_type in media.IMAGES:
+        return {"type": "image", "source": source}
+    title = {"title": file.name[:200]} if file.name else {}
+    return {"type": "document", "source": source, **title}
 
 
 class _Collector:

@@ -8,6 +8,7 @@ from ..definitions.writer import Definition
 from ..schema.keywords import Node
 from ..schema.phrases import phrase
 from . import anthropic
+from .bedrock_media import acceptable_to, content_of
 from .history import CallRules
 from .provider import Answer, Api, Provider
 from .reading import object_or_text, wire_form
@@ -87,11 +88,12 @@ def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
 
 def _write_answers(answers: Sequence[Answer]) -> list[Message]:
     results = [
-        {"toolUseId": answer.call.id, "content": [{"text": answer.text}]}
+        {"toolUseId": answer.call.id, "content": content_of(answer)}
         | ({"status": "error"} if answer.is_error else {})
         for answer in answers
     ]
-    return [{"role": "user", "content": [{"toolResult": result} for result in results]}]
+    blocks = [{"toolResult": result} for result in results]
+    return acceptable_to("", [{"role": "user", "content": blocks}])
 
 
 class _Collector:
@@ -160,7 +162,9 @@ def _send(
     options = {"modelId" if key == "model" else key: v for key, v in options.items()}
     config = options.pop("toolConfig", {})
     config = {**config, "tools": [*tools, *(config.get("tools") or ())]}
-    if "writer." in options.get("modelId", ""):
+    model = options.get("modelId", "")
+    history = acceptable_to(model, history)
+    if "writer." in model:
         history = [*map(_without_statuses, history)]
     send = client.converse_stream if stream else client.converse
     return send(messages=history, toolConfig=config, **options)

@@ -8,6 +8,7 @@ from typing import Any
 from ..definitions.dialect import COMMON_FORMATS, Dialect, keeping
 from ..definitions.writer import Definition
 from ..schema.keywords import Node
+from . import media
 from .history import CallRules
 from .provider import Answer, Api, Provider
 from .reading import A_CHUNK, plain, wire_form
@@ -29,6 +30,12 @@ _ENDINGS = endings(
     "continuation unexpected_tool_call too_many_tool_calls missing_thought_signature",
     malformed="malformed_function_call malformed_response",
 )
+_FILES = {
+    **dict.fromkeys(("image/png", "image/jpeg", "image/webp", media.PDF), 7_000_000),
+    media.TEXT: media.MAX_TEXT_BYTES,
+}
+#: Files in a function's response came with Gemini 3.
+_TAKES_NO_FILES = re.compile(r"gemini-[12]\.")
 
 
 def _envelope(tool: Definition) -> Node:
@@ -100,16 +107,40 @@ def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
 
 
 def _write_answers(answers: Sequence[Answer]) -> list[Message]:
-    # Text, not data: a `$ref` key anywhere in a response fails the request.
-    responses = [
-        ({"id": answer.call.id} if answer.call.id else {})
-        | {
-            "name": answer.call.name,
-            "response": {"error" if answer.is_error else "output": answer.text},
-        }
-        for answer in answers
-    ]
-    return [{"role": "user", "parts": [{"functionResponse": r} for r in responses]}]
+    parts = [{"functionResponse": _response(answer)} for answer in answers]
+    return [{"role": "user", "parts": parts}]
+
+
+def _response(answer: Answer) -> Node:
+    text, files = media.sendable(answer.text, answer.attachments, _FILES)
+    blobs = [{"mimeType": f.media_type, "data": media.in_base64(f)} for f in files]
+    return {
+        **({"id": answer.call.id} if answer.call.id else {}),
+        "name": answer.call.name,
+        # Text, not data: a `$ref` key anywhere in a response fails the request.
+        "response": {"error" if answer.is_error else "output": text},
+        **({"parts": [{"inlineData": blob} for blob in blobs]} if blobs else {}),
+    }
+
+
+def _without_files(content: Any) -> Any:
+    """For a model that refuses them in a response. It is told what was left out."""
+    match content:
+        case {"parts": [*parts]}:
+            return content | {"parts": [*map(_with_a_note_for_files, parts)]}
+    return content
+
+
+def _with_a_note_for_files(part: Any) -> Any:
+    match part:
+        case {
+            "functionResponse": {"parts": files, "response": {"output": text}, **rest}
+        }:
+            note = media.not_taken(file["inlineData"]["mimeType"] for file in files)
+            return {
+                "functionResponse": rest | {"response": {"output": f"{text}\n\n{note}"}}
+            }
+    return part
 
 
 class _Collector:
@@ -164,6 +195,8 @@ def _send(
 ) -> Any:
     config = _config(options)
     config["tools"] = [{"functionDeclarations": tools}, *(config.get("tools") or ())]
+    if _TAKES_NO_FILES.search(str(options.get("model"))):
+        history = [*map(_without_files, history)]
     models = client.models
     send = models.generate_content_stream if stream else models.generate_content
     return send(contents=history, **options | {"config": config})

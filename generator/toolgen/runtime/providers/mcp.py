@@ -1,16 +1,21 @@
 """The Model Context Protocol: `tools/list` entries and `tools/call` results."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote
 
+from ..core.attachments import Attachment
 from ..definitions.dialect import EVERYTHING, Dialect
 from ..definitions.writer import Definition
 from ..schema.keywords import Node
+from .media import in_base64
 from .provider import Answer, Provider
 from .reading import wire_form
 from .reply import Message, Reply, Request
 
 PLAIN = Dialect(EVERYTHING)
+_URI = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+:/|urn:)\S+")
 
 
 def _envelope(tool: Definition) -> Node:
@@ -50,9 +55,10 @@ def _read_request(reply: Any) -> Reply:
 
 
 def call_result(answer: Answer) -> Message:
+    files = (_content(file, n) for n, file in enumerate(answer.attachments, 1))
     result: Message = {
         "resultType": "complete",
-        "content": [{"type": "text", "text": answer.text}],
+        "content": [{"type": "text", "text": answer.text}, *files],
     }
     if answer.is_error:
         result["isError"] = True
@@ -61,6 +67,18 @@ def call_result(answer: Answer) -> Message:
         is_wrapped = _as_object(schema) is not schema
         result["structuredContent"] = {"result": value} if is_wrapped else value
     return result
+
+
+def _content(file: Attachment, number: int) -> Node:
+    """One that is named by a URI is that resource, whatever its type."""
+    kind, name, text = file.media_type.partition("/")[0], file.name or "", file.text
+    is_a_resource = _URI.fullmatch(name)
+    if kind in ("image", "audio") and text is None and not is_a_resource:
+        return {"type": kind, "data": in_base64(file), "mimeType": file.media_type}
+    uri = name if is_a_resource else f"attachment:///{quote(name) or number}"
+    held = {"blob": in_base64(file)} if text is None else {"text": text}
+    resource = {"uri": uri, "mimeType": file.media_type, **held}
+    return {"type": "resource", "resource": resource}
 
 
 def _write_results(answers: Sequence[Answer]) -> list[Message]:

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any, Literal
 
 from ..schema.keywords import Node
-from . import openai
+from . import media, openai
 from .history import CallRules
 from .provider import Answer, Api, Provider
 from .reading import A_CHUNK, error_in, object_or_text, wire_form
@@ -76,8 +76,14 @@ def _with_calls(turn: list[Message], calls: Iterator[Request]) -> list[Message]:
 
 def _write_answers(answers: Sequence[Answer]) -> list[Message]:
     return [
-        {"role": "tool", "tool_call_id": a.call.id, "content": a.text} for a in answers
+        {"role": "tool", "tool_call_id": a.call.id, "content": _content(a)}
+        for a in answers
     ]
+
+
+def _content(answer: Answer) -> str:
+    """A tool message takes only text. In a user's, a file would speak with the user's voice."""
+    return media.sendable(answer.text, answer.attachments, {})[0]
 
 
 class _Collector:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..core.attachments import Attachment
 from ..schema.keywords import Node
-from . import openai
+from . import media, openai
 from .history import CallRules
 from .provider import Answer, Api, Provider
 from .reading import error_in, plain, wire_form
@@ -22,6 +23,10 @@ _FOR_THE_APPLICATION = (
     "local_shell_call",
     "shell_call",
 )
+FILES = {
+    **dict.fromkeys(media.IMAGES | media.DOCUMENTS, 20_000_000),
+    **dict.fromkeys(media.TEXTS, media.MAX_TEXT_BYTES),
+}
 
 
 def _read_reply(reply: Any) -> Reply:
@@ -87,10 +92,22 @@ def _write_answers(answers: Sequence[Answer]) -> list[Message]:
         {
             "type": f"{a.call.kind or 'function_call'}_output",
             "call_id": a.call.id,
-            "output": a.text,
+            "output": _output(a),
         }
         for a in answers
     ]
+
+
+def _output(answer: Answer) -> str | list[Node]:
+    text, files = media.sendable(answer.text, answer.attachments, FILES)
+    return [{"type": "input_text", "text": text}, *map(_part, files)] if files else text
+
+
+def _part(file: Attachment) -> Node:
+    url = media.data_url(file)
+    if file.media_type in media.IMAGES:
+        return {"type": "input_image", "image_url": url}
+    return {"type": "input_file", "filename": media.file_name(file), "file_data": url}
 
 
 class _Collector:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+from ..core.attachments import Attachment
 from ..definitions.dialect import Dialect
 from ..definitions.writer import Definition, DefinitionWriter, within_budget
 from ..schema.keywords import Node
@@ -19,6 +20,7 @@ class Answer(NamedTuple):
     is_error: bool
     #: Gives the output schema, and the result as JSON data. None without a schema.
     structured: Callable[[], tuple[Node, Any] | None] = lambda: None
+    attachments: Sequence[Attachment] = ()
 
 
 class Collector(Protocol):
