@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.files import PNG
 from tests.support import ROOT, run_python
 
 BLOCK = re.compile(r"(?:`([\w/.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
@@ -59,6 +60,13 @@ def test_the_page_works_from_an_empty_folder(tmp_path, page):
     assert follow(page, tmp_path) >= 6
     checked = run_python("-m", "mypy", "--strict", *tmp_path.glob("*.py"), cwd=tmp_path)
     assert checked.returncode == 0, checked.stdout
+
+
+@pytest.mark.parametrize("page", ["big-results.md", "files.md"])
+@pytest.mark.full
+def test_the_how_to_works_from_an_empty_folder(tmp_path, page):
+    (tmp_path / "chart.png").write_bytes(PNG)
+    assert follow(f"docs/how-to/{page}", tmp_path) == 2
 
 
 def test_every_link_leads_somewhere():

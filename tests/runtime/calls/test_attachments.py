@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.files import IMAGE, PNG, attaching, encoded
+from tests.runtime.providers import wire
 
 
 def fields(outcome):
@@ -75,3 +76,20 @@ def test_a_call_log_holds_no_attachment(box, tools, tmp_path):
     line = (tmp_path / "log").read_text()
     assert json.loads(line)["result"] == "done"
     assert not any(form in line for form in ("SECRET", encoded(b"SECRET")))
+
+
+def test_the_default_store_replays_the_largest_and_keeps_smaller_answers(box):
+    def erase(args, ctx):
+        return attaching((bytes(args.n), "application/pdf"))(args, ctx)
+
+    chat, states, sizes = box(erase=erase).conversation(), [], (1, 1_499_800, 20 * 2**20)
+    for size in sizes:
+        reply = wire.reply("anthropic", [("erase", {"n": size})])
+        states.append(chat.step("anthropic", reply, pause=True).run().state)
+
+    def deliver(state):
+        (outcome,) = chat.resume_step(state).run({"call_0_0": True}).outcomes
+        return [len(each.data) for each in outcome.attachments]
+
+    assert [*map(deliver, states * 2)] == [[size] for size in sizes * 2]
+    assert chat.toolbox.stats()["erase"].calls == 3

@@ -44,17 +44,17 @@ def start_of(text: str, width: int) -> str:
 class Cutter:
     """Cuts one value, and keeps count of what it leaves out."""
 
-    def __init__(self, id_keys: Collection[str]) -> None:
+    def __init__(self, room: int, id_keys: Collection[str]) -> None:
         """`id_keys` are known to hold ids, besides the keys whose names say so."""
-        self._id_keys = id_keys
+        self._room, self._id_keys = room, id_keys
         #: By place and unit. In a place, `*` stands for any item of a list.
         self._lost: Counter[tuple[Path, str]] = Counter()
         self._had: Counter[tuple[Path, str]] = Counter()
 
-    def cut(self, data: Any, room: int) -> Any:
+    def cut(self, data: Any) -> Any:
         """At most `room` in size, or None if no part of `data` fits."""
-        if self._can_cut(data, ()) and room >= _least_room(data):
-            return self._fit(data, size_of(data), room, ())
+        if self._can_cut(data, ()) and self._room >= _least_room(data):
+            return self._fit(data, size_of(data), self._room, ())
         self._count((), "characters", size_of(data), kept=0)
         return None
 
@@ -104,13 +104,13 @@ class Cutter:
     def _object(self, members: dict[str, Any], room: int, place: Path) -> Any:
         """Every key if that can be. If not, those that cannot be cut go in first."""
         needs = {key: self._core(held, (*place, key)) for key, held in members.items()}
-        if _frame(members) + sum(needs.values()) > room:
+        spare = room - 1
+        if sum(map(_key_size, needs)) + sum(needs.values()) > spare:
             for key, held in members.items():
                 if isinstance(held, dict):  # perhaps a map, which may lose keys too
                     needs[key] = min(needs[key], max(room // 4, 2))
-        spare = room - 1
         for key in sorted(members, key=lambda key: self._can_cut(members[key], (key,))):
-            if (cost := size_of(key) + needs[key] + 2) <= spare:
+            if (cost := _key_size(key) + needs[key]) <= spare:
                 spare -= cost
             else:
                 del needs[key]
@@ -134,10 +134,14 @@ class Cutter:
 
     def _core(self, data: Any, place: Path) -> int:
         """The size with every key still there, but lists empty and long texts cut."""
-        if isinstance(data, dict):
-            cores = (self._core(held, (*place, key)) for key, held in data.items())
-            return _frame(data) + sum(cores)
-        return _least_room(data) if self._can_cut(data, place) else size_of(data)
+        if not isinstance(data, dict):
+            return _least_room(data) if self._can_cut(data, place) else size_of(data)
+        core = 1 if data else 2
+        for key, held in data.items():
+            core += _key_size(key) + self._core(held, (*place, key))
+            if core > self._room:  # by how much makes no difference
+                break
+        return core
 
     def _can_cut(self, data: Any, place: Path) -> bool:
         if not isinstance(data, str):
@@ -157,6 +161,6 @@ def _least_room(data: Any) -> int:
     return _LEAST_TEXT if isinstance(data, str) else 2
 
 
-def _frame(members: dict[str, Any]) -> int:
-    """The size of an object without its values."""
-    return size_of([*members]) + len(members)
+def _key_size(key: str) -> int:
+    """With its colon, and the comma or brace after its value."""
+    return size_of(key) + 2

@@ -90,8 +90,8 @@ def _shortened(
         head = start_of(whole, limit - note.size - len("\n\n[]"))
         said = note.text([f"the last {len(whole) - len(head):,} characters"])
         return f"{head}\n\n[{said}]"
-    cutter = Cutter({*_matched_keys(binding)})
-    part = cutter.cut(data, limit - note.size - _WRAPPING)
+    cutter = Cutter(limit - note.size - _WRAPPING, {*_matched_keys(binding)})
+    part = cutter.cut(data)
     return compact({"result": part, "truncated": note.text(cutter.losses())})
 
 

@@ -11,6 +11,30 @@ from .store import Claim, Note
 MAX_CONVERSATIONS = 10_000
 MAX_CLAIMS = 20_000
 MAX_ANSWER_CHARACTERS = 2_000_000
+#: A larger answer, such as one with an image, is kept apart so as not to push out the rest.
+LARGE_ANSWER = 250_000
+MAX_LARGE_ANSWER_CHARACTERS = 32_000_000
+
+
+class _Answers:
+    """The latest, up to a number of characters."""
+
+    def __init__(self, most: int) -> None:
+        self._by_key: OrderedDict[str, str] = OrderedDict()
+        self._most, self._characters = most, 0
+
+    def get(self, key: str) -> str:
+        return self._by_key.get(key, "")
+
+    def add(self, key: str, answer: str) -> None:
+        if 0 < len(answer) <= self._most:
+            self._by_key[key] = answer
+            self._characters += len(answer)
+        while self._characters > self._most:
+            self.remove(next(iter(self._by_key)))
+
+    def remove(self, key: str) -> None:
+        self._characters -= len(self._by_key.pop(key, ""))
 
 
 class MemoryStore:
@@ -26,8 +50,8 @@ class MemoryStore:
         self._running: dict[str, int] = {}
         #: When each call was made, and when it finished.
         self._finished: OrderedDict[str, tuple[int, int]] = OrderedDict()
-        self._answers: OrderedDict[str, str] = OrderedDict()
-        self._characters = 0
+        self._small = _Answers(MAX_ANSWER_CHARACTERS)
+        self._large = _Answers(MAX_LARGE_ANSWER_CHARACTERS)
         #: When the newest of the forgotten calls was made.
         self._horizon = -1
 
@@ -69,11 +93,7 @@ class MemoryStore:
             self._finished[key] = self._running.pop(key), time_ns()
             if len(self._finished) > MAX_CLAIMS:
                 self._forget(next(iter(self._finished)))
-            if 0 < len(answer) <= MAX_ANSWER_CHARACTERS:
-                self._answers[key] = answer
-                self._characters += len(answer)
-            while self._characters > MAX_ANSWER_CHARACTERS:
-                self._characters -= len(self._answers.popitem(last=False)[1])
+            (self._large if len(answer) > LARGE_ANSWER else self._small).add(key, answer)
 
     def find(self, key: str) -> Claim:
         with self._lock:
@@ -95,13 +115,14 @@ class MemoryStore:
 
     def _find(self, key: str) -> Claim:
         if key in self._finished:
-            return Claim("finished", self._answers.get(key, ""))
+            return Claim("finished", self._small.get(key) or self._large.get(key))
         return Claim("running" if key in self._running else "free")
 
     def _forget(self, key: str) -> None:
         made, _ = self._finished.pop(key)
         self._horizon = max(self._horizon, made)
-        self._characters -= len(self._answers.pop(key, ""))
+        self._small.remove(key)
+        self._large.remove(key)
 
 
 def cutoff_for(age: timedelta) -> int:

@@ -136,7 +136,8 @@ def _with_a_note_for_files(part: Any) -> Any:
         case {
             "functionResponse": {"parts": files, "response": {"output": text}, **rest}
         }:
-            note = media.not_taken(file["inlineData"]["mimeType"] for file in files)
+            blobs = (file.get("inlineData", {}) for file in files)
+            note = media.not_taken(blob.get("mimeType", "a file") for blob in blobs)
             return {
                 "functionResponse": rest | {"response": {"output": f"{text}\n\n{note}"}}
             }
