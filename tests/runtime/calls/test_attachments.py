@@ -82,7 +82,11 @@ def test_the_default_store_replays_the_largest_and_keeps_smaller_answers(box):
     def erase(args, ctx):
         return attaching((bytes(args.n), "application/pdf"))(args, ctx)
 
-    chat, states, sizes = box(erase=erase).conversation(), [], (1, 1_499_800, 20 * 2**20)
+    chat, states, sizes = (
+        box(erase=erase).conversation(),
+        [],
+        (1, 1_499_800, 20 * 2**20),
+    )
     for size in sizes:
         reply = wire.reply("anthropic", [("erase", {"n": size})])
         states.append(chat.step("anthropic", reply, pause=True).run().state)

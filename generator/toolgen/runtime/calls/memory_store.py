@@ -93,7 +93,9 @@ class MemoryStore:
             self._finished[key] = self._running.pop(key), time_ns()
             if len(self._finished) > MAX_CLAIMS:
                 self._forget(next(iter(self._finished)))
-            (self._large if len(answer) > LARGE_ANSWER else self._small).add(key, answer)
+            (self._large if len(answer) > LARGE_ANSWER else self._small).add(
+                key, answer
+            )
 
     def find(self, key: str) -> Claim:
         with self._lock:
