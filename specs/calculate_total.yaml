@@ -26,6 +26,7 @@ input_schema:
       description: Taken off before tax.
     tax_percent:
       type: number
+      format: decimal
       minimum: 0
       exclusiveMaximum: 100
       default: 0

@@ -16,6 +16,8 @@ from generated import (
     GetCustomerBalanceArgs,
     GetOrderStatusArgs,
     GetOrderStatusResult,
+    GrantCreditArgs,
+    GrantCreditResult,
     Handlers,
     Money,
     NotDelivered,
@@ -85,6 +87,16 @@ class Desk(Handlers):
                 cents=_customer(db, args.session_id)["credit_cents"], currency="EUR"
             )
 
+    def grant_credit(self, args: GrantCreditArgs, ctx: Context) -> GrantCreditResult:
+        with self.database.transaction() as db:
+            customer = _customer(db, args.session_id)
+            cents = customer["credit_cents"] + int(args.amount * 100)
+            db.execute(
+                "UPDATE customers SET credit_cents = ? WHERE email = ?",
+                [cents, customer["email"]],
+            )
+        return GrantCreditResult(balance=Decimal(cents).scaleb(-2))
+
     async def calculate_total(
         self, args: CalculateTotalArgs, ctx: Context
     ) -> CalculateTotalResult:
@@ -92,11 +104,7 @@ class Desk(Handlers):
             sum(line.unit_cents * line.quantity for line in args.lines)
             - args.discount_cents
         )
-        tax = int(
-            (net * Decimal(str(args.tax_percent)) / 100).to_integral_value(
-                ROUND_HALF_UP
-            )
-        )
+        tax = int((net * args.tax_percent / 100).to_integral_value(ROUND_HALF_UP))
         return CalculateTotalResult(net_cents=net, tax_cents=tax, total_cents=net + tax)
 
     def refund_order(self, args: RefundOrderArgs, ctx: Context) -> RefundOrderResult:

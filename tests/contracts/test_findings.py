@@ -361,7 +361,7 @@ def test_junk_anywhere_gives_findings_and_no_traceback(tmp_path_factory, data, n
     holder[last] = data.draw(JUNK)
     project.write(f"{name}.yaml", document)
     loaded = load_project(project.specs)
-    assert len(loaded.specs) == 7 or any(
+    assert len(loaded.specs) == 8 or any(
         f.level == "error" and f.hint for f in loaded.findings
     )
 

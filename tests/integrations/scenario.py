@@ -9,6 +9,7 @@ OFFERED = [
     "calculate_total",
     "get_customer_balance",
     "get_order_status",
+    "grant_credit",
     "open_session",
     "refund_order_v2",
     "schedule_report",

@@ -1,11 +1,14 @@
 """For each clause of a view, values that should just keep it and just break it."""
 
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from fractions import Fraction
 from itertools import chain
 from typing import Any, NamedTuple
 
 from toolgen.cases.patterns import matching_strings
-from toolgen.cases.samples import Sampler, around, strings
+from toolgen.cases.samples import Sampler, around, numbers, plain_number, strings
+from toolgen.runtime.schema.decimals import as_string
 from toolgen.runtime.schema.jsontypes import type_name
 from toolgen.runtime.schema.keywords import CONSTRAINTS, Node
 from toolgen.runtime.schema.phrases import restricts
@@ -55,6 +58,16 @@ def probes(view: SchemaView, part: Node, sampler: Sampler) -> Iterator[Probe]:
             for keyword in CONSTRAINTS[kind]:
                 if keyword in part:
                     yield from _constraint(view, part, keyword, sampler)
+    if view.is_decimal and "string" in view.types:
+        for keyword in (
+            keyword for keyword in CONSTRAINTS["number"] if keyword in part
+        ):
+            for probe in _constraint(view, part, keyword, sampler):
+                yield probe._replace(candidates=map(as_string, probe.candidates))
+    is_decimal_number = view.is_decimal and "format" in part and "number" in view.types
+    # A step or a narrow range may leave no such number, which is nothing to report.
+    if is_decimal_number and (long := [*filter(view.is_valid, _long_decimals(view))]):
+        yield Probe(part, "format", "has more digits than a float", None, long)
     if "not" in part and view.types:
         others = (
             other for other in view.parts if other is not part and "$ref" not in other
@@ -82,8 +95,8 @@ def listed_probes(view: SchemaView, part: Node, keyword: str) -> Iterator[Probe]
     for value in values if len(values) <= _LITERAL_SIZE else (values[0], values[-1]):
         if len(values) > 1:
             yield Probe(part, keyword, f"is {value!r}"[:60], None, [value])
-    numbers = [value for value in values if type(value) in (int, float)]
-    larger = max(numbers, default=0) + 1
+    listed = [value for value in values if type(value) in (int, float, Decimal)]
+    larger = max(listed, default=0) + 1
     outside = ["not listed", larger, True, False, [0], {"": 0}, None]
     outside = [
         v for v in outside if type_name(v) in view.named_types and not view.is_valid(v)
@@ -131,6 +144,14 @@ def _constraint(
         yield Probe(part, keyword, f"breaks its {keyword}", code, breaking)
 
 
+def _long_decimals(view: SchemaView) -> Iterator[Decimal]:
+    step = Fraction(str(view.first("multipleOf", 1e-20)))
+    for number in map(Fraction, map(str, numbers(view))):
+        for steps in (1, -1, 10**20 + 1):
+            if isinstance(long := plain_number(view, number + step * steps), Decimal):
+                yield long
+
+
 def _sized(view: SchemaView, kind: str, size: int, sampler: Sampler) -> Iterator[Any]:
     if _LITERAL_SIZE < size <= _LARGEST_REPEAT and kind != "object":
         units = strings(view, 1) if kind == "string" else sampler.arrays(view, 1)
@@ -155,9 +176,13 @@ def _breaking(view: SchemaView, keyword: str, sampler: Sampler) -> Iterator[Any]
             yield from (f"{text[:-1]}(", f"({text[1:]}", "(" * len(text), text.upper())
         yield from (filler * min(max(least, 1), _LITERAL_SIZE) for filler in "( a0\n{")
         yield from ["", *(t for p in view.all("pattern") for t in matching_strings(p))]
+    elif keyword == "multipleOf" and view.is_decimal:
+        half = Fraction(str(view.first("multipleOf"))) / 2
+        for number in map(Fraction, map(str, numbers(view))):
+            yield from (plain_number(view, number + step) for step in (half, -half))
     elif keyword == "multipleOf":
         for number in [n for n in sampler.valid(view) if type(n) in (int, float)][:2]:
-            step = view.first("multipleOf")
+            step = float(view.first("multipleOf"))
             yield from (number + 1, number - 1)
             if max(abs(number), step) < 2**52:
                 yield from (number + step / 2, number - step / 2)

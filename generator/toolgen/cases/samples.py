@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import count, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 from toolgen.cases.patterns import matching_strings
-from toolgen.runtime.core.jsontext import identity
+from toolgen.runtime.core.jsontext import MAX_DIGITS, identity, number_of
+from toolgen.runtime.schema.decimals import as_string
 from toolgen.runtime.schema.encodings import encoding_named
 from toolgen.runtime.schema.phrases import FORMAT_EXAMPLES, kinds_of
 from toolgen.runtime.schema.view import SchemaView
@@ -17,6 +19,9 @@ from toolgen.runtime.schema.view import SchemaView
 MAX_SIZE = 5000
 _MAX_NODES = 4 * MAX_SIZE
 _TRIES = 24
+_divide = Context(MAX_DIGITS).divide
+
+Number: TypeAlias = int | float | Decimal
 
 
 class Sampler:
@@ -143,6 +148,8 @@ class Sampler:
             )
         elif isinstance(value, int | float):
             yield from (value + n for n in count(1))
+        elif isinstance(value, Decimal):
+            yield from (plain_number(view, Fraction(value) + n) for n in count(1))
 
     def objects(self, view: SchemaView, size: int = 0) -> Iterator[dict[str, Any]]:
         """An object with the required keys, then optional and other keys up to `size`."""
@@ -212,7 +219,12 @@ def strings(view: SchemaView, length: int | None = None) -> Iterator[str]:
     least = int(max(view.all("minLength"), default=0))
     if (least if length is None else length) > MAX_SIZE:
         return
-    for name in view.all("format"):
+    if view.is_decimal and length is None:
+        yield FORMAT_EXAMPLES["decimal"]
+        yield from map(as_string, numbers(view))
+    elif view.is_decimal and length:
+        yield "1" * length
+    for name in [] if view.is_decimal else view.all("format"):
         example = FORMAT_EXAMPLES[name]
         wanted = max(least, len(example)) if length is None else length
         yield example if wanted == len(example) else _resized(example, wanted)
@@ -242,7 +254,7 @@ def _resized(example: str, length: int) -> str:
     return example.replace("example", name[:-1] + "a")
 
 
-def numbers(view: SchemaView) -> Iterator[int | float]:
+def numbers(view: SchemaView) -> Iterator[Number]:
     lows = [*view.all("minimum"), *view.all("exclusiveMinimum")]
     highs = [*view.all("maximum"), *view.all("exclusiveMaximum")]
     yield 1
@@ -251,27 +263,31 @@ def numbers(view: SchemaView) -> Iterator[int | float]:
         yield from around(view, bound, 1)
         yield from around(view, bound, -1)
     if lows and highs:
-        yield _plain((Fraction(str(max(lows))) + Fraction(str(min(highs)))) / 2)
+        yield plain_number(
+            view, (Fraction(str(max(lows))) + Fraction(str(min(highs)))) / 2
+        )
 
 
-def around(view: SchemaView, bound: float, direction: int) -> Iterator[int | float]:
+def around(view: SchemaView, bound: Number, direction: int) -> Iterator[Number]:
     """The numbers of the view's type that lie next to `bound` on one side, or on it."""
     exact = Fraction(str(bound))
     if not direction:
-        yield _plain(exact)
+        yield plain_number(view, exact)
         return
     steps = [Fraction(str(step)) for step in view.all("multipleOf")]
-    steps += [Fraction(1, 1000)] if "number" in view.types else []
+    steps += [Fraction(1, 1000)] if "number" in view.types or view.is_decimal else []
     for step in [*steps, Fraction(1)]:
         index = (
             math.floor(exact / step) + 1
             if direction > 0
             else math.ceil(exact / step) - 1
         )
-        yield _plain(index * step)
+        yield plain_number(view, index * step)
 
 
-def _plain(number: Fraction) -> int | float:
+def plain_number(view: SchemaView, number: Fraction) -> Number:
+    if view.is_decimal and number.denominator > 1:
+        return number_of(str(_divide(number.numerator, number.denominator)))
     return (
         int(number) if number.denominator == 1 or abs(number) > 2**53 else float(number)
     )

@@ -1,6 +1,7 @@
 """Running a call through a contract's validator."""
 
 from datetime import date, datetime
+from decimal import Decimal
 from functools import cached_property, reduce
 from operator import or_
 from types import GenericAlias
@@ -15,9 +16,9 @@ from toolgen.contracts.load import Spec
 from toolgen.runtime.core.jsontext import UnreadableError, encode
 from toolgen.runtime.core.rejection import Rejection
 from toolgen.runtime.validation.normalize import normalize_arguments
-from toolgen.runtime.validation.parsing import parse
+from toolgen.runtime.validation.parsing import parse_for
 from toolgen.runtime.validation.tool import Tool, ToolData
-from toolgen.runtime.validation.values import EXTRAS, Model
+from toolgen.runtime.validation.values import EXTRAS, DecimalString, Model
 from toolgen.schema.shapes import Presence, Record, Shape, Shaper
 
 _PARSED = {"date": date, "datetime": datetime, "UUID": UUID}
@@ -33,7 +34,7 @@ class Trial:
         """Under the schema alone."""
         root, repair = self._spec.input.schema.root, self._spec.contract.repair
         try:
-            walk = normalize_arguments(root, parse(encode(call)), repair)
+            walk = normalize_arguments(root, parse_for(root, encode(call)), repair)
         except UnreadableError:
             return "rejected"
         return "rejected" if walk.problems else "repaired" if walk.repairs else "valid"
@@ -92,6 +93,9 @@ class Trial:
     def _type(self, shape: Shape) -> Any:
         """Only the members that tell classes apart, or that JSON lacks."""
         members: list[Any] = [_PARSED[name] for name in shape.scalars & _PARSED.keys()]
+        if "Decimal" in shape.scalars:
+            members.append(DecimalString if shape.quoted else Decimal)
+            members += [str] if "str" in shape.scalars else []
         members += map(self._class, shape.records)
         members += [Literal[shape.literals]] if shape.literals else []
         members += [GenericAlias(list, self._type(shape.items))] if shape.items else []

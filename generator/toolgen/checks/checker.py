@@ -2,8 +2,10 @@
 
 import ast
 from collections.abc import Callable
+from datetime import date
+from decimal import Decimal
 
-from toolgen.checks import functions
+from toolgen.checks import dates, functions
 from toolgen.checks.kinds import (
     BOOL,
     NONE,
@@ -18,6 +20,7 @@ from toolgen.checks.kinds import (
     may_be_ordered,
     may_equal,
     present,
+    scalar,
     union,
 )
 from toolgen.checks.narrowing import Facts, facts_from
@@ -28,9 +31,10 @@ from toolgen.schema.shapes import ANY, Record, Shape
 
 _SUBSET = (
     "A check may use fields, indexing, literals, comparisons, + - * / // %, and, or, "
-    f"not, in, is None, conditional and generator expressions, and {names(functions.FUNCTIONS)}."
+    f"not, in, is None, conditional and generator expressions, constant dates, and {names(functions.FUNCTIONS)}."
 )
 _JSON_WORDS = {"null": "None", "true": "True", "false": "False"}
+_FOR_A_GUARD = ("ctx", "context", "user")
 
 
 class Checker:
@@ -40,6 +44,8 @@ class Checker:
         self.shapes: dict[ast.expr, Shape] = {}
         #: The wire name of each field that is read, in order.
         self.keys: list[str] = []
+        #: The values that Python would not read from their nodes as they stand.
+        self.constants: dict[ast.expr, date | Decimal] = {}
 
     def check(self, node: ast.expr, facts: Facts) -> Shape:
         visit: Callable[[ast.expr, Facts], Shape] | None = getattr(
@@ -55,7 +61,11 @@ class Checker:
 
     def _used(self, node: ast.expr, facts: Facts) -> Shape:
         """The shape of an operand, which may not be None."""
-        shape = self.check(node, facts)
+        self.check(node, facts)
+        return self._present(node)
+
+    def _present(self, node: ast.expr) -> Shape:
+        shape = self.shapes[node]
         if may_be_missing(shape):
             text = ast.unparse(node)
             raise CheckError(
@@ -76,6 +86,10 @@ class Checker:
     def _name(self, node: ast.Name, facts: Facts) -> Shape:
         if node.id in facts:
             return facts[node.id]
+        if node.id in dates.CONSTRUCTORS and not _is_an_argument(node.id, facts):
+            raise dates.misused(node.id)
+        if node.id in _FOR_A_GUARD:
+            raise _needs_a_guard(node.id, facts)
         hint = f"Use {names(text for text in facts if text.isidentifier())}, as in `args.{node.id}`."
         if node.id in _JSON_WORDS:
             hint = f"Write `{_JSON_WORDS[node.id]}`."
@@ -176,26 +190,51 @@ class Checker:
 
     def _compare(self, node: ast.Compare, facts: Facts) -> Shape:
         operands = [node.left, *node.comparators]
-        for left, operator, right in zip(
-            operands, node.ops, node.comparators, strict=False
-        ):
+        for operand in operands:
+            self.check(operand, facts)
+        pairs = [*zip(operands, node.ops, node.comparators, strict=False)]
+        for left, _, right in pairs:
+            self._read_dates(left, beside=right)
+            self._read_dates(right, beside=left)
+        for left, operator, right in pairs:
             if isinstance(operator, ast.Is | ast.IsNot):
-                self._identity(node, left, right, facts)
+                self._identity(node, left, right)
             elif isinstance(operator, ast.Eq | ast.NotEq):
-                _require_overlap(
-                    left, self.check(left, facts), right, self.check(right, facts)
-                )
+                _require_overlap(left, self.shapes[left], right, self.shapes[right])
             elif isinstance(operator, ast.In | ast.NotIn):
-                self._membership(left, right, facts)
+                self._membership(left, right)
             elif not may_be_ordered(
-                one := self._used(left, facts), other := self._used(right, facts)
+                one := self._present(left), other := self._present(right)
             ):
                 message = f"`{ast.unparse(node)}` orders {in_words(one)} against {in_words(other)}"
-                raise CheckError(message, "Compare values of one type.")
+                hint = _mismatch_hint(one, other) or "Compare values of one type."
+                raise CheckError(message, hint)
             if not isinstance(operator, ast.In | ast.NotIn):
                 self._against_listed_items(left, right)
                 self._against_listed_items(right, left)
         return BOOL
+
+    def _read_dates(self, node: ast.expr, beside: ast.expr) -> None:
+        """Take a string, or those of a list, for the dates that it is compared with."""
+        shape = self.shapes[beside]
+        held = kinds(shape) | kinds(shape.items or shape)
+        wanted = held & {*dates.CONSTRUCTORS}
+        if len(wanted) != 1 or "str" in held:
+            return
+        match node:
+            case ast.Constant(str(text)) if node not in self.constants:
+                self.shapes[node] = self._date(
+                    node, dates.spelt(text, min(wanted), beside)
+                )
+            case ast.List([_, *_]) | ast.Tuple([_, *_]) | ast.Set():
+                for item in node.elts:
+                    self._read_dates(item, beside)
+                items = union(as_item(self.shapes[item]) for item in node.elts)
+                self.shapes[node] = Shape(self.shapes[node].scalars, items=items)
+
+    def _date(self, node: ast.expr, value: date) -> Shape:
+        self.constants[node] = value
+        return scalar(type(value).__name__)
 
     def _against_listed_items(self, value: ast.expr, listed: ast.expr) -> None:
         items = self.shapes[value].items
@@ -207,10 +246,8 @@ class Checker:
             for item in listed.elts if type(value) is not type(listed) else ():
                 _require_overlap(value, items, item, self.shapes[item])
 
-    def _identity(
-        self, node: ast.Compare, left: ast.expr, right: ast.expr, facts: Facts
-    ) -> None:
-        shape, constant = self.check(left, facts), self.check(right, facts)
+    def _identity(self, node: ast.Compare, left: ast.expr, right: ast.expr) -> None:
+        shape, constant = self.shapes[left], self.shapes[right]
         is_constant = isinstance(right, ast.Constant) and kinds(constant) <= {
             "None",
             "bool",
@@ -220,18 +257,15 @@ class Checker:
         if constant != NONE:
             _require_overlap(left, shape, right, constant)
 
-    def _membership(self, member: ast.expr, container: ast.expr, facts: Facts) -> None:
-        held = self._used(container, facts)
+    def _membership(self, member: ast.expr, container: ast.expr) -> None:
+        held, shape = self._present(container), self.shapes[member]
         if kinds(held) == {"str"}:
-            _require_overlap(member, self._used(member, facts), container, STR)
+            _require_overlap(member, self._present(member), container, STR)
         elif isinstance(container, ast.List | ast.Tuple | ast.Set):
-            shape = self.check(member, facts)
             for option in container.elts:
                 _require_overlap(member, shape, option, self.shapes[option])
         else:
-            _require_overlap(
-                container, functions.element_of(held), member, self.check(member, facts)
-            )
+            _require_overlap(container, functions.element_of(held), member, shape)
 
     def _generatorexp(
         self, node: ast.GeneratorExp | ast.ListComp, facts: Facts
@@ -240,7 +274,7 @@ class Checker:
             target = clause.target
             if not isinstance(target, ast.Name) or clause.is_async:
                 raise _outside(node)
-            if target.id in (*facts, *functions.FUNCTIONS, "UNSET", "bool", "to_json"):
+            if target.id in (*facts, *functions.FUNCTIONS, "UNSET", "bool"):
                 raise CheckError(
                     f"`{target.id}` already has a meaning",
                     "Name the variable otherwise.",
@@ -257,8 +291,13 @@ class Checker:
 
     def _call(self, node: ast.Call, facts: Facts) -> Shape:
         function = node.func
-        if isinstance(function, ast.Attribute) and not node.keywords:
+        if isinstance(function, ast.Attribute):
             return self._method(node, function, facts)
+        if isinstance(function, ast.Name) and function.id in dates.CONSTRUCTORS:
+            return self._date(node, dates.constructed(node))
+        if isinstance(function, ast.Name) and function.id == "Decimal":
+            hint = "Write the number itself, as in `0.1`. It means exactly that."
+            raise CheckError("a check has no need of `Decimal`", hint)
         if not (isinstance(function, ast.Name) and function.id in functions.FUNCTIONS):
             raise _outside(node)
         arguments = [self._used(argument, facts) for argument in node.args]
@@ -289,6 +328,8 @@ class Checker:
 
     def _method(self, node: ast.Call, method: ast.Attribute, facts: Facts) -> Shape:
         owner = self._used(method.value, facts)
+        if node.keywords:
+            raise _outside(node)
         kind, *others = kinds(owner) or {"str"}
         offered = {} if others else functions.METHODS.get(kind, {})
         if method.attr not in offered:
@@ -333,6 +374,7 @@ def _require_overlap(left: ast.expr, one: Shape, right: ast.expr, other: Shape) 
     if isinstance(left, ast.Constant):
         left, one, right = right, other, left
     hint = f"It is {in_words(one)}; compare it with a value of that type."
+    hint = _mismatch_hint(one, other) or hint
     if one.literals:
         hint = (
             f"Its values are {shortlist([compact(value) for value in one.literals])}."
@@ -340,6 +382,30 @@ def _require_overlap(left: ast.expr, one: Shape, right: ast.expr, other: Shape) 
     raise CheckError(
         f"`{ast.unparse(left)}` can never match `{ast.unparse(right)}`", hint
     )
+
+
+def _mismatch_hint(one: Shape, other: Shape) -> str | None:
+    both = kinds(present(one)) | kinds(present(other))
+    if both == {"date", "datetime"}:
+        return "One is a date-time. " + dates.time_or_day()
+    if both == {"Decimal", "str"}:
+        return "A decimal is a number here, even if it is sent as a string: leave the quotes out."
+    return None
+
+
+def _is_an_argument(name: str, facts: Facts) -> bool:
+    records = facts.get("args", ANY).records
+    return any(field.name == name for record in records for field in record.fields)
+
+
+def _needs_a_guard(name: str, facts: Facts) -> CheckError:
+    hint = (
+        "Use a precondition with `guard: NAME`. It calls your method "
+        "`<tool>_<name>(args, ctx)`, where `ctx.context` is the conversation's context."
+    )
+    if _is_an_argument(name, facts):
+        hint += f" For the argument, write `args.{name}`."
+    return CheckError(f"a check sees only the call, so `{name}` needs a guard", hint)
 
 
 def _outside(node: ast.expr) -> CheckError:

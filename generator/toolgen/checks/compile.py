@@ -2,11 +2,14 @@
 
 import ast
 import warnings
+from decimal import Decimal
 from typing import NamedTuple
 
+from toolgen.checks import dates
 from toolgen.checks.checker import Checker
-from toolgen.checks.exactness import made_exact
+from toolgen.checks.exactness import call_of_exact, free_the_module_name, made_exact
 from toolgen.checks.kinds import CheckError, as_item, kinds, may_be_missing
+from toolgen.runtime.core.jsontext import UnreadableError, number_as_written
 from toolgen.schema.shapes import FORMAT_TYPES, Shape
 
 MAX_LENGTH = 2000
@@ -20,7 +23,7 @@ class CompiledCheck(NamedTuple):
     names: frozenset[str]
     #: The attributes of `args` that it reads.
     arguments: frozenset[str]
-    #: The fields that it reads, and where it meets dates and UUIDs. The same text can
+    #: The fields that it reads, and where it meets parsed strings. The same text can
     #: mean something else once either changes.
     reads: tuple[object, ...] = ()
 
@@ -32,6 +35,15 @@ def compile_check(
 
     Without `by_truth`, the value is left as it is, so that None does not become False.
     """
+    try:
+        return _compile(text, variables, by_truth)
+    except CheckError as error:
+        if (fix := dates.unquoted_in(text)) is None:
+            raise
+        raise CheckError(error.message, fix) from None
+
+
+def _compile(text: str, variables: dict[str, Shape], by_truth: bool) -> CompiledCheck:
     checker = Checker()
     tree = _parse(text)
     level: list[ast.AST] = [tree]
@@ -43,8 +55,14 @@ def compile_check(
     _refuse_constant_outcomes(tree)
     untyped = any(held.anything for held in checker.shapes.values())
     typed = {*FORMAT_TYPES.values()}
-    met = [sorted(held.scalars & typed) for held in checker.shapes.values()]
-    tree = made_exact(_AsJson(checker.shapes).visit(tree), checker.shapes)
+    met = [
+        (sorted(held.scalars & typed), held.quoted) for held in checker.shapes.values()
+    ]
+    if any("Decimal" in held.scalars for held in checker.shapes.values()):
+        checker.constants |= _long_literals(tree, text)
+    free_the_module_name(tree)
+    tree = _AsJson(checker.shapes).visit(tree)
+    tree = made_exact(tree, checker.shapes, checker.constants)
     if not (by_truth or shape.anything or "bool" in kinds(shape)):
         raise CheckError(
             "the check is never true or false", "Compare the value, as in `... > 0`."
@@ -61,6 +79,26 @@ def compile_check(
         ),
         (checker.keys, met),
     )
+
+
+def _long_literals(tree: ast.expr, text: str) -> dict[ast.expr, Decimal]:
+    """The numbers that Python has rounded while it parsed them."""
+    found: dict[ast.expr, Decimal] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, float):
+            literal = ast.get_source_segment(_bracketed(text), node) or ""
+            try:
+                number = number_as_written(literal)
+            except UnreadableError as error:
+                raise CheckError(f"{literal[:40]} is too long", error.hint) from None
+            if isinstance(number, Decimal) and number != Decimal(repr(node.value)):
+                found[node] = number
+    return found
+
+
+def _bracketed(text: str) -> str:
+    """The brackets let a check run over several lines."""
+    return f"(\n{text}\n)"
 
 
 def _names(tree: ast.expr) -> frozenset[str]:
@@ -110,8 +148,7 @@ def _parse(text: str) -> ast.expr:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            # The brackets let a check run over several lines.
-            return ast.parse(f"(\n{text}\n)", mode="eval").body
+            return ast.parse(_bracketed(text), mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError) as error:
         message = (
             f"the check is not a Python expression: {getattr(error, 'msg', error)}"
@@ -133,7 +170,7 @@ def _as_data(node: ast.expr) -> ast.expr:
         if isinstance(node, ast.GeneratorExp)
         else node
     )
-    return ast.Call(ast.Name("to_json"), [listed], [])
+    return call_of_exact("data", listed)
 
 
 class _AsJson(ast.NodeTransformer):

@@ -6,7 +6,9 @@ What Python already gets right is left as written: all that is done with integer
 
 import ast
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import date
+from decimal import Decimal
 
 from toolgen.checks.kinds import FRACTIONAL, NUMBERS, kinds
 from toolgen.runtime.core.wording import unique
@@ -15,15 +17,24 @@ from toolgen.schema.shapes import Record, Shape
 
 _MODULE = "exact"
 _ORDERING = ("min", "max", "sorted", "set")
+#: The function of that module which reads each type of constant.
+_READERS = {"date": "day", "datetime": "moment", "Decimal": "literal"}
 
 
-def made_exact(tree: ast.expr, shapes: dict[ast.expr, Shape]) -> ast.expr:
-    _free_the_module_name(tree)
-    rewritten: ast.expr = _Rewriter(shapes).visit(tree)
+def made_exact(
+    tree: ast.expr,
+    shapes: dict[ast.expr, Shape],
+    constants: Mapping[ast.expr, date | Decimal],
+) -> ast.expr:
+    rewritten: ast.expr = _Rewriter(shapes, constants).visit(tree)
     return rewritten
 
 
-def _free_the_module_name(tree: ast.expr) -> None:
+def call_of_exact(function: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Attribute(ast.Name(_MODULE), function), [*arguments], [])
+
+
+def free_the_module_name(tree: ast.expr) -> None:
     """A check may have a loop variable of that name."""
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
     spare = unique(_MODULE, {node.id for node in names}.__contains__)
@@ -32,13 +43,25 @@ def _free_the_module_name(tree: ast.expr) -> None:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, shapes: dict[ast.expr, Shape]) -> None:
-        self._shapes = shapes
+    def __init__(
+        self,
+        shapes: dict[ast.expr, Shape],
+        constants: Mapping[ast.expr, date | Decimal],
+    ) -> None:
+        self._shapes, self._constants = shapes, constants
         #: The nodes that give an integer or a fraction, and those that hold no float.
         self._computed: set[ast.expr] = set()
         self._comparable: set[ast.expr] = set()
         #: The names through which an expression can get a number that is not as sent.
         self._converted = {_MODULE}
+
+    def visit_Constant(self, node: ast.expr) -> ast.expr:
+        if (value := self._constants.get(node)) is None:
+            return node
+        text = value.isoformat() if isinstance(value, date) else str(value)
+        call = call_of_exact(_READERS[type(value).__name__], ast.Constant(text))
+        self._shapes[call] = self._shape(node)
+        return call
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
@@ -62,6 +85,8 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
+        if node in self._constants:
+            return self.visit_Constant(node)
         self.generic_visit(node)
         if isinstance(node.func, ast.Attribute):
             if node.func.attr == "total_seconds":
@@ -142,7 +167,7 @@ class _Rewriter(ast.NodeTransformer):
     def _call(
         self, function: str, replaced: ast.expr, *arguments: ast.expr
     ) -> ast.Call:
-        call = ast.Call(ast.Attribute(ast.Name(_MODULE), function), [*arguments], [])
+        call = call_of_exact(function, *arguments)
         self._shapes[call] = self._shape(replaced)
         self._computed.add(call)
         return call
@@ -161,7 +186,8 @@ class _Rewriter(ast.NodeTransformer):
         """Whether each number that it gives is an integer or a float."""
         names = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
         return names.isdisjoint(self._converted) and not any(
-            "Decimal" in shape.scalars for shape in _within(self._shape(node), set())
+            shape.anything or "Decimal" in shape.scalars
+            for shape in _within(self._shape(node), set())
         )
 
 

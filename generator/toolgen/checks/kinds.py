@@ -54,6 +54,7 @@ def union(shapes: Iterable[Shape | None]) -> Shape:
         union(lists) if lists else None,
         union(dicts) if dicts else None,
         tuple(dict.fromkeys(record for shape in members for record in shape.records)),
+        quoted=any(shape.quoted for shape in members),
     )
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from toolgen.runtime.validation import exact
-from toolgen.runtime.validation.values import to_json
 
 
 class Global(NamedTuple):
@@ -18,6 +17,5 @@ class Global(NamedTuple):
 GLOBALS = {
     "timedelta": Global(timedelta, "datetime"),
     "UNSET": Global(UNSET, "msgspec"),
-    "to_json": Global(to_json, ".._runtime.validation.values"),
     "exact": Global(exact, ".._runtime.validation"),
 }

@@ -16,7 +16,7 @@ from toolgen.runtime.core.rejection import CALL_CODES, MESSAGES
 from toolgen.runtime.core.wording import suggestion
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.runtime.validation.normalize import normalize, normalize_arguments
-from toolgen.runtime.validation.parsing import parse
+from toolgen.runtime.validation.parsing import parse_for
 from toolgen.schema.defaults import check_defaults
 from toolgen.schema.flatten import Flat, flatten
 from toolgen.schema.growth import check_growth
@@ -92,6 +92,9 @@ def load_spec(report: Reporter) -> Spec | None:
         Example(e["arguments"], e.get("rejects"), e.get("needs_approval"))
         for e in raw.get("examples", ())
     ]
+    if examples and arguments.schema.has_decimals and not report.errors:
+        written = report.folder.value_at(here.at("examples"), exact=True)
+        examples = [Example(e["arguments"], e.get("rejects")) for e in written]
     ignored = raw.get("lint_ignore", {})
     spec = Spec(report.file, contract, arguments, result, tuple(examples), ignored)
     if "name" in raw and (result or "output_schema" not in raw):
@@ -179,7 +182,7 @@ def _check_examples(spec: Spec, report: Reporter) -> None:
     for index, (arguments, rejects, _) in enumerate(spec.examples):
         origin = spec.at("examples", index)
         try:
-            arguments = parse(encode(arguments))
+            arguments = parse_for(root, encode(arguments))
         except UnreadableError as error:
             if rejects != error.code:
                 report.add(

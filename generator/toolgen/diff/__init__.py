@@ -15,8 +15,10 @@ from toolgen.diff.sides import Baseline, despite_stale_examples, load_baseline
 from toolgen.diff.via import via_changes
 from toolgen.findings import Finding, ordered
 from toolgen.runtime.core.contract import Deprecation
+from toolgen.runtime.core.jsontext import compact
 from toolgen.runtime.providers import PROVIDERS
 from toolgen.runtime.providers.provider import Provider
+from toolgen.runtime.validation.values import to_json
 from toolgen.settings import Settings
 from toolgen.sources.documents import SpecsFolder
 from toolgen.sources.folder import under
@@ -66,6 +68,15 @@ def tool_changes(
         yield from clauses.strictness_changes(old, new, providers)
 
 
+def _differ(old: Spec, new: Spec) -> bool:
+    """A fingerprint knows nothing of `format: decimal`, or of the digits that it keeps."""
+    before, after = (
+        (each.fingerprint, compact([each.input_schema, each.output_schema]))
+        for each in (old.contract, new.contract)
+    )
+    return before != after
+
+
 class _Review:
     def __init__(
         self, old: Baseline, new: Project, providers: Sequence[Provider], today: date
@@ -87,7 +98,7 @@ class _Review:
             found: Iterable[Change] = ()
             if old is None:
                 found = () if spec.file in self._old.errors else [self._addition(spec)]
-            elif old.contract.fingerprint != spec.contract.fingerprint:
+            elif _differ(old, spec):
                 found = tool_changes(old, spec, self._providers, self._today)
             yield from (self._finding(c, spec, self._new.folder) for c in found)
 
@@ -132,4 +143,4 @@ class _Review:
         hint = kind.hint.format(tool=tool, new_version=new_version)
         document = folder.document(origin.file)
         found = document.finding(origin.path, kind.id, message, hint, kind.level, tool)
-        return found._replace(example=example)
+        return found._replace(example=to_json(example))

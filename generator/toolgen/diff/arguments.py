@@ -10,6 +10,7 @@ from toolgen.contracts.load import Spec
 from toolgen.diff import changes
 from toolgen.diff.annotations import default_changes, wording_changes
 from toolgen.diff.changes import Change, settled, undecided
+from toolgen.diff.decimals import exactness_changes
 from toolgen.diff.inclusion import compare
 from toolgen.diff.narration import Narrator
 from toolgen.diff.places import Comparison, Gap, Place
@@ -40,6 +41,7 @@ def argument_changes(old: Spec, new: Spec, comparison: Comparison) -> Iterator[C
     if new.contract.repair and not old.contract.repair:
         message = f"`{tool}` now repairs arguments"
         yield Change(changes.INPUT_WIDENED, new.at("repair"), message)
+    yield from exactness_changes(comparison, forward)
     yield from wording_changes(comparison, forward)
 
 

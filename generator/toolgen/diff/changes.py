@@ -39,6 +39,7 @@ INPUT_NARROWED = _breaking("input-narrowed")
 INPUT_REINTERPRETED = _breaking("input-reinterpreted")
 OUTPUT_WIDENED = _breaking("output-widened")
 DEFAULT_CHANGED = _breaking("default-changed")
+DECIMAL_REMOVED = _breaking("decimal-removed")
 EFFECT_CHANGED = _breaking("effect-changed")
 IDEMPOTENCE_LOST = _breaking("idempotence-lost")
 _UNASKED = "Calls may now run with nobody asked. If that is meant, {new_version}."
@@ -93,6 +94,10 @@ TAGS_CHANGED = _kind(
 RESULT_LIMIT_CHANGED = _kind(
     "result-limit-changed",
     hint="Models will read more or less of a long result: rerun your evaluations.",
+)
+DECIMAL_ADDED = _kind(
+    "decimal-added",
+    hint="Its Python type is now `Decimal`, which does no arithmetic with a float.",
 )
 STRICTNESS_LOST = _kind(
     "strictness-lost",

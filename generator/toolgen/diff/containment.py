@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from functools import lru_cache
 
 import jsonschema_rs
 from jsonschema_rs import canonical
 
-from toolgen.runtime.core.jsontext import compact
+from toolgen.runtime.core.jsontext import compact, exact_copy, number_of, read_numbers
+from toolgen.runtime.schema.decimals import DECIMAL, DECIMAL_PATTERN
 from toolgen.runtime.schema.encodings import with_encodings_as_patterns
 from toolgen.runtime.schema.keywords import Node, walk
 from toolgen.runtime.schema.patterns import rewrite_patterns, with_plain_classes
@@ -39,8 +39,8 @@ def difference(kept: Node, removed: Node) -> Node | None:
         rest = _model(kept).subtract(_model(removed)).to_json_schema()
     except canonical.CanonicalizationError:
         return None
-    text = json.dumps(rest, default=float)  # some bounds come back as decimals
-    return json.loads(text) if isinstance(rest, dict) and '"$ref"' not in text else None
+    is_plain = isinstance(rest, dict) and '"$ref"' not in compact(rest)
+    return exact_copy(rest) if is_plain else None
 
 
 def spelling(value: object) -> str:
@@ -54,8 +54,11 @@ def _model(schema: Node) -> jsonschema_rs.CanonicalSchema:
 
 @lru_cache(maxsize=1024)
 def _model_of_text(text: str) -> jsonschema_rs.CanonicalSchema:
-    schema = json.loads(text)
-    for _, node in walk(schema):
+    schema = read_numbers(text, number_of)
+    for _, node in [*walk(schema)]:
+        if node.get("format") == DECIMAL:
+            del node["format"]
+            node.setdefault("allOf", []).append({"pattern": DECIMAL_PATTERN})
         rewrite_patterns(node, with_plain_classes)
     return jsonschema_rs.canonicalize(
         schema,

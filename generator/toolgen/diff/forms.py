@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from toolgen.diff.containment import is_empty, spelling
-from toolgen.runtime.core.jsontext import fresh_copy
+from toolgen.runtime.core.jsontext import exact_copy
 from toolgen.runtime.schema.forks import Fork
 from toolgen.runtime.schema.keywords import (
     ANNOTATIONS,
@@ -109,7 +109,7 @@ def text_of(view: SchemaView) -> str:
 def bare(view: SchemaView) -> tuple[str, bool]:
     """The view's text without the words that are only for readers."""
     if bare not in view.memo:
-        schema = fresh_copy(written(view))
+        schema = exact_copy(written(view))
         for _, node in walk(schema):
             for keyword in ANNOTATIONS - {"default"}:
                 node.pop(keyword, None)

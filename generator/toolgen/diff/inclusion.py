@@ -25,6 +25,7 @@ from toolgen.diff.forms import (
 from toolgen.diff.overlaps import fills_differ, merges_other_defaults, usurpers
 from toolgen.diff.places import Comparison, Gap, Place, Step
 from toolgen.runtime.core.wording import unique
+from toolgen.runtime.schema.decimals import bounds_of
 from toolgen.runtime.schema.keywords import Node, walk
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.runtime.validation.normalize import normalize
@@ -182,7 +183,19 @@ def _scalars_fit(narrow: SchemaView, wide: SchemaView) -> bool:
     # Our dates are narrower than the library's: they have no leap seconds or year 0.
     if formats_of(narrow) - formats_of(wide) and formats_of(wide) <= _DATES:
         return False
-    return covers(written(wide, _SCALARS), written(narrow, _SCALARS))
+    return covers(written(wide, _SCALARS), written(narrow, _SCALARS)) and all(
+        covers(_spelt_numbers(theirs), _spelt_numbers(ours))
+        or (ours.values and all(map(wide.is_valid, ours.values)))
+        for ours in narrow.alternatives("string")
+        for theirs in wide.alternatives("string")
+        if theirs.is_decimal and not any(bare(ours) == bare(b) for b in wide.branches)
+    )
+
+
+def _spelt_numbers(view: SchemaView) -> Node:
+    """What a decimal string may spell. The library applies bounds to numbers alone."""
+    bounds = bounds_of(view.parts) if view.is_decimal else []
+    return {"allOf": [{"type": "number"}, *({k: bound} for k, bound in bounds)]}
 
 
 def _by_tag(form: Form, wide: SchemaView) -> list[Form]:

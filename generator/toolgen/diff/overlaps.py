@@ -5,7 +5,7 @@ from typing import Any
 
 from toolgen.diff.containment import is_empty, spelling
 from toolgen.diff.forms import Form, are_kin, bare, choices_differ, held_by
-from toolgen.runtime.core.jsontext import fresh_copy
+from toolgen.runtime.core.jsontext import exact_copy
 from toolgen.runtime.schema.keywords import DEFS, Node, local_ref, walk
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.runtime.validation.normalize import normalize
@@ -58,7 +58,7 @@ def _may_share_a_value(form: Form, rival: Form, earlier: list[Form], kind: str) 
 
 def _all_of(documents: list[Node]) -> Node:
     """One schema of several, whose `$defs` may give one name different meanings."""
-    documents, defs = fresh_copy(documents), dict[str, Any]()
+    documents, defs = exact_copy(documents), dict[str, Any]()
     for number, document in enumerate(documents):
         for _, node in [*walk(document)]:
             if (name := local_ref(node)) is not None:

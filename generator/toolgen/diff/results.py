@@ -7,6 +7,7 @@ from toolgen.contracts.load import Spec
 from toolgen.diff import changes
 from toolgen.diff.annotations import default_changes, wording_changes
 from toolgen.diff.changes import Change, settled, undecided
+from toolgen.diff.decimals import exactness_changes
 from toolgen.diff.inclusion import compare
 from toolgen.diff.narration import Narrator
 from toolgen.diff.places import Gap
@@ -52,6 +53,7 @@ def _schema_changes(tool: str, old: Flat, new: Flat) -> Iterator[Change]:
     for gap in compare(before, after).gaps_apart_from(comparison):
         if gap.subject.path not in added:
             yield Change(changes.OUTPUT_NARROWED, *backward.tell(gap))
+    yield from exactness_changes(comparison, forward)
     yield from wording_changes(comparison, forward)
 
 

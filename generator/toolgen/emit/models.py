@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from toolgen.emit import python
@@ -9,9 +10,10 @@ from toolgen.emit.datamodel import ClassSchema, generate_modules
 from toolgen.emit.templates import render
 from toolgen.names import ALIASED
 from toolgen.runtime.core.jsontext import compact, identity
+from toolgen.runtime.core.wording import unique
 from toolgen.runtime.schema.keywords import Node
 from toolgen.runtime.validation.values import EXTRAS, fits_msgspec
-from toolgen.schema.shapes import Field, Presence, Record, Shape
+from toolgen.schema.shapes import ANY, Field, Presence, Record, Shape
 
 SHARED_MODULE = "_shared"
 
@@ -37,6 +39,7 @@ _HOMES = {
     "UUID": "uuid",
     "Model": ".._runtime.validation.values",
 }
+_DECIMAL_HOMES = {"Decimal": "decimal", "DecimalString": ".._runtime.validation.values"}
 
 
 class ModelModule(NamedTuple):
@@ -79,6 +82,7 @@ class _ModuleWriter:
     def __init__(self, module: ModelModule) -> None:
         self.imports = python.Imports()
         self._imported: dict[str, None] = {}
+        self._taken = {*module.aliases, *(record.name for record in module.records)}
         self.classes = [self._class(r) for r in module.records if not r.shared]
         for name, shape in module.aliases.items():
             if shape == Shape(records=shape.records[:1]) and [
@@ -146,6 +150,10 @@ class _ModuleWriter:
         members = [
             schema for name, schema in _SCALAR_SCHEMAS.items() if name in shape.scalars
         ]
+        if "Decimal" in shape.scalars:
+            name = self._global("DecimalString" if shape.quoted else "Decimal")
+            members.append({"$ref": name})
+            self._imported[name] = None
         if shape.literals:
             members.insert(0, {"enum": [*shape.literals]})
         for record in shape.records:
@@ -163,6 +171,14 @@ class _ModuleWriter:
             members.append({"type": "null"})
         return members[0] if len(members) == 1 else {"anyOf": members}
 
+    def _global(self, name: str) -> str:
+        """Import it, under another name if the contract has a class of this one."""
+        free = unique(name, self._taken.__contains__)
+        self.imports.add(
+            _DECIMAL_HOMES[name], name if free == name else f"{name} as {free}"
+        )
+        return free
+
     def _tail(self, field: Field, record: Record) -> str:
         """What follows the annotation of the field's non-null values."""
         shape, presence = field.shape, field.presence
@@ -176,9 +192,8 @@ class _ModuleWriter:
                 tail += " | UnsetType"
         elif presence is not Presence.REQUIRED:
             value = self._literal(field.default, shape)
-            if value == repr(field.default) and not isinstance(
-                field.default, dict | list
-            ):
+            is_constant = value == repr(field.default) or "Decimal" in shape.scalars
+            if is_constant and not isinstance(field.default, dict | list):
                 options["default"] = value
             else:
                 options["default_factory"] = self._factory(value, record)
@@ -196,17 +211,21 @@ class _ModuleWriter:
 
     def _literal(self, value: Any, shape: Shape) -> str:
         """Normalized JSON as an expression of the shape's type."""
-        if isinstance(value, list) and shape.items:
-            return f"[{', '.join(self._literal(item, shape.items) for item in value)}]"
-        if isinstance(value, dict) and shape.values:
-            members = (
-                f"{k!r}: {self._literal(v, shape.values)}" for k, v in value.items()
-            )
-            return f"{{{', '.join(members)}}}"
+        if isinstance(value, list):
+            items = (self._literal(item, shape.items or ANY) for item in value)
+            return f"[{', '.join(items)}]"
         if isinstance(value, dict) and shape.records:
             return self._instance(
                 value, next(r for r in shape.records if _fits(value, r))
             )
+        if isinstance(value, dict):
+            held = shape.values or ANY
+            members = (f"{k!r}: {self._literal(v, held)}" for k, v in value.items())
+            return f"{{{', '.join(members)}}}"
+        if isinstance(value, Decimal) or _is_decimal_string(value, shape):
+            digits = str(value)
+            written = digits if digits == str(int(Decimal(digits))) else repr(digits)
+            return f"{self._global('Decimal')}({written})"
         for name in (
             shape.scalars & _FORMAT_LITERALS.keys() if isinstance(value, str) else ()
         ):
@@ -230,6 +249,14 @@ class _ModuleWriter:
                 f"{EXTRAS}={self._literal(others, Shape(values=record.extras))}"
             )
         return f"{record.name}({', '.join(arguments)})"
+
+
+def _is_decimal_string(value: Any, shape: Shape) -> bool:
+    keeps_strings = value in shape.literals or shape.scalars & {
+        "str",
+        *_FORMAT_LITERALS,
+    }
+    return isinstance(value, str) and "Decimal" in shape.scalars and not keeps_strings
 
 
 def _is_default(value: Any, field: Field) -> bool:

@@ -8,13 +8,14 @@ from toolgen.checks.functions import FUNCTIONS
 from toolgen.checks.namespace import GLOBALS
 from toolgen.emit import python
 from toolgen.emit.templates import render
+from toolgen.runtime.core.jsontext import compact
 from toolgen.runtime.validation.tool import ToolData
 from toolgen.schema.shapes import Shape
 from toolgen.schema.shortcuts import shortcut_for
 
 
 def json_text(data: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(data), indent=2).decode()
+    return msgspec.json.format(compact(data), indent=2)
 
 
 def render_data(tool: Analysis) -> str:

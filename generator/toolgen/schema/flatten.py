@@ -23,6 +23,7 @@ from toolgen.runtime.schema.keywords import (
 )
 from toolgen.runtime.schema.patterns import rewrite_patterns
 from toolgen.runtime.schema.view import Schema, SchemaView
+from toolgen.schema.decimals import restore_digits, without_decimal_formats
 from toolgen.schema.patterns import unicode_form
 from toolgen.schema.references import Resolver, Resource, UnresolvedError
 from toolgen.schema.vocabulary import (
@@ -68,7 +69,7 @@ class Flat:
 
     schema: Schema
     origins: dict[int, Origin]
-    #: The document with its patterns as they were written.
+    #: What the fingerprint is made from, which has the patterns as they were written.
     as_written: Node
 
     def origin(self, node: Node) -> Origin | None:
@@ -90,7 +91,8 @@ def flatten(origin: Origin, report: Reporter, *, closed: bool = True) -> Flat | 
     document = flattener.run(origin)
     if report.errors - errors > flattener.slips:
         return None
-    as_written = _respell_patterns(document)
+    as_written = without_decimal_formats(_respell_patterns(document))
+    restore_digits(document, flattener.origins, report.folder)
     flat = Flat(
         Schema(document, closed=closed, is_call=origin.path == ("input_schema",)),
         flattener.origins,

@@ -9,10 +9,12 @@ from typing import Any, TypeAlias
 
 from toolgen.names import RESERVED_CLASSES, attribute_names, class_name
 from toolgen.runtime.core.wording import unique
+from toolgen.runtime.schema.decimals import bounds_of
 from toolgen.runtime.schema.jsontypes import ALL_TYPES, type_name
 from toolgen.runtime.schema.keywords import Node
 from toolgen.runtime.schema.view import SchemaView, find_tag
 from toolgen.runtime.validation.normalize import normalize
+from toolgen.runtime.validation.walk import Rules
 from toolgen.schema.flatten import Flat, name_of
 from toolgen.sources.documents import Origin
 
@@ -20,6 +22,7 @@ from toolgen.sources.documents import Origin
 _MAX_CONTAINERS = 6
 _MAX_CLASS_NAME = 60
 _SCALARS = {"string": "str", "integer": "int", "boolean": "bool"}
+_NUMBERS = frozenset({"integer", "number"})
 FORMAT_TYPES = {"date": "date", "date-time": "datetime", "uuid": "UUID"}
 #: A parsed value is written back in its own spelling, which these could refuse.
 _SPELLING_KEYWORDS = ("pattern", "minLength", "maxLength", "not")
@@ -41,6 +44,8 @@ class Shape:
     values: Shape | None = None
     records: tuple[Record, ...] = ()
     anything: bool = False
+    #: JSON holds its `Decimal` as a string.
+    quoted: bool = False
 
 
 ANY = Shape(anything=True)
@@ -141,7 +146,10 @@ class Shaper:
             and "str" in scalars
         ):
             return ANY
-        return Shape(frozenset(scalars), tuple(literals), items, values, records)
+        quoted = "Decimal" in scalars and not _takes_decimal_numbers(view)
+        return Shape(
+            frozenset(scalars), tuple(literals), items, values, records, quoted=quoted
+        )
 
     def _records(self, objects: list[SchemaView], name: str) -> tuple[Record, ...]:
         if not all(map(_is_record, objects)):
@@ -203,7 +211,9 @@ class Shaper:
                 presence = Presence.REQUIRED
             elif key in view.defaults:
                 presence = Presence.DEFAULTED
-                default = normalize(view.properties[key], view.defaults[key]).value
+                default = normalize(
+                    view.properties[key], view.defaults[key], Rules(round_floats=True)
+                ).value
             elif "null" in child.types:
                 presence = Presence.UNSET_IF_ABSENT
             else:
@@ -226,14 +236,20 @@ def _scalars(view: SchemaView) -> tuple[set[str], list[Any]]:
     literals: list[Any] = []
     for kind, python_type in _SCALARS.items():
         leaves = view.alternatives(kind)
-        if any(leaf.values is None for leaf in leaves):
+        if kind == "integer":
+            leaves = [leaf for leaf in leaves if not _is_decimal_number(leaf)]
+        if kind == "string" and _strings_are_decimals(view):
+            scalars.add("Decimal")
+        elif any(leaf.values is None for leaf in leaves):
             scalars.add(_string_type(view) if kind == "string" else python_type)
         else:
             listed = (
                 v for leaf in leaves for v in leaf.values or () if type_name(v) == kind
             )
             literals += dict.fromkeys(listed)
-    if "number" in view.types:
+    if _takes_decimal_numbers(view):
+        scalars.add("Decimal")
+    if not all(map(_is_decimal_number, view.alternatives("number"))):
         scalars |= {"int", "float"}
         literals = [value for value in literals if type(value) is not int]
     booleans = [value for value in literals if type(value) is bool]
@@ -241,6 +257,38 @@ def _scalars(view: SchemaView) -> tuple[set[str], list[Any]]:
         scalars.add("bool")
         literals = [value for value in literals if type(value) is not bool]
     return scalars, literals
+
+
+def _is_decimal_number(view: SchemaView) -> bool:
+    """An integer is exact already, and stays an `int`."""
+    if view.is_union and not view.is_decimal:
+        return all(map(_is_decimal_number, _number_branches(view)))
+    return view.is_decimal and "number" in view.named_types
+
+
+def _number_branches(view: SchemaView) -> list[SchemaView]:
+    return [branch for branch in view.branches if branch.types & _NUMBERS]
+
+
+def _takes_decimal_numbers(view: SchemaView) -> bool:
+    if view.is_union:
+        return any(map(_takes_decimal_numbers, _number_branches(view)))
+    takes_numbers = "number" in view.named_types and bool(view.types & _NUMBERS)
+    return takes_numbers and view.may_be_decimal
+
+
+def _strings_are_decimals(view: SchemaView) -> bool:
+    strings, numbers = view.alternatives("string"), view.alternatives("number")
+    if not (strings and all(leaf.is_decimal for leaf in strings)):
+        return False
+    # Where a number would do as well, one is written back, and so has to be valid.
+    return not _takes_decimal_numbers(view) or all(
+        any(
+            leaf.values is None and bounds_of(leaf.parts) in ([], bounds_of(text.parts))
+            for leaf in numbers
+        )
+        for text in strings
+    )
 
 
 def _string_type(view: SchemaView) -> str:

@@ -35,7 +35,7 @@ class _DoubtError(Exception):
 
 def shortcut_for(schema: Schema, shape: Shape) -> Shortcut | None:
     """None unless the two paths can be shown to agree."""
-    if schema.compares_parsed_items:
+    if schema.compares_parsed_items or schema.has_decimals:
         return None
     proof = _Proof()
     uncarried = set()

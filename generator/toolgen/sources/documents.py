@@ -10,6 +10,11 @@ import jiter
 
 from toolgen.findings import Finding, FindingError, Level
 from toolgen.runtime.core.contract import Contract
+from toolgen.runtime.core.jsontext import (
+    UnreadableError,
+    number_as_written,
+    read_numbers,
+)
 from toolgen.runtime.core.paths import Path
 from toolgen.sources.folder import read_source
 from toolgen.sources.yaml12 import Marks, Position, YamlError, compose, too_deep
@@ -59,6 +64,13 @@ class Document:
         except YamlError:
             return None, {}
 
+    @cached_property
+    def exact_value(self) -> Any:
+        """`value`, with a `Decimal` for each number that a float would spell otherwise."""
+        if self.name.lower().endswith(".json"):
+            return read_numbers(self._text, _number)
+        return compose(self._text, lenient=True, number=_number)[0]
+
     def position(self, path: Path) -> Position:
         """Where `path` is, or else the nearest place that holds it."""
         value, marks = self._layout
@@ -81,6 +93,15 @@ class Document:
     ) -> Finding:
         line, column = self.position(path)
         return Finding(self.name, line, column, level, rule, message, hint, tool, path)
+
+
+def _number(literal: str) -> Any:
+    try:
+        return number_as_written(literal)
+    except (
+        UnreadableError
+    ):  # past the limits of a decimal, so only a float can be meant
+        return float(literal)
 
 
 def _parse_json(text: str, lenient: bool) -> Any:
@@ -137,8 +158,9 @@ class SpecsFolder:
     def forget(self, name: str) -> None:
         self._documents.pop(name, None)
 
-    def value_at(self, origin: Origin) -> Any:
-        value = self.document(origin.file).value
+    def value_at(self, origin: Origin, *, exact: bool = False) -> Any:
+        document = self.document(origin.file)
+        value = document.exact_value if exact else document.value
         for step in origin.path:
             value = value[step]
         return value

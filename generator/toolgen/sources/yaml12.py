@@ -5,6 +5,7 @@ PyYAML's own loaders read YAML 1.1, in which `no` is false, and put no bound on 
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -18,6 +19,8 @@ _NODE_WEIGHT = 10
 Position: TypeAlias = tuple[int, int]
 #: The position of each member of each container, by the container's id.
 Marks: TypeAlias = dict[int, dict[str | int, Position]]
+
+_Number: TypeAlias = Callable[[str], Any]
 
 _WORDS: dict[str, Any] = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
@@ -72,7 +75,7 @@ class _Open:
     height: int = 0
 
 
-def plain_value(text: str) -> Any:
+def plain_value(text: str, read: _Number = float) -> Any:
     """What an unquoted scalar means. Raises ValueError for a number that JSON lacks."""
     if text in _WORDS:
         return _WORDS[text]
@@ -83,12 +86,17 @@ def plain_value(text: str) -> Any:
         return int(text, 0 if number["based"] else 10)
     if number["special"] or not math.isfinite(float(text)):
         raise ValueError(text)
-    return float(text)
+    return read(text)
 
 
-def compose(text: str, *, lenient: bool = False) -> tuple[Any, Marks]:
-    """If `lenient`, the later of two keys counts, and what JSON lacks is read as text."""
-    composer = _Composer(lenient)
+def compose(
+    text: str, *, lenient: bool = False, number: _Number = float
+) -> tuple[Any, Marks]:
+    """If `lenient`, the later of two keys counts, and what JSON lacks is read as text.
+
+    `number` reads each literal with a fraction or an exponent.
+    """
+    composer = _Composer(lenient, number)
     text = _CONTROL.sub(" ", text) if lenient else text
     try:
         for event in yaml.parse(text, Loader=yaml.CBaseLoader):
@@ -110,8 +118,8 @@ def compose(text: str, *, lenient: bool = False) -> tuple[Any, Marks]:
 
 
 class _Composer:
-    def __init__(self, lenient: bool) -> None:
-        self._lenient = lenient
+    def __init__(self, lenient: bool, number: _Number) -> None:
+        self._lenient, self._number = lenient, number
         self.root: Any = None
         self.marks: Marks = {}
         self._open: list[_Open] = []
@@ -147,7 +155,7 @@ class _Composer:
         value = text = event.value
         if event.tag in _CORE_TAGS or not (event.style or event.tag):
             try:
-                value = plain_value(text)
+                value = plain_value(text, self._number)
             except ValueError:
                 message = f"{text[:40]} is not a number that JSON can hold"
                 hint = "Use a finite number, or quote it if it is text."

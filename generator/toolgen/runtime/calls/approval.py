@@ -109,7 +109,7 @@ async def answer(
     """End a call that was put to someone. The caller vouches for `pending`."""
     call = Call(
         pending.tool,
-        pending.arguments,
+        pending.exact_arguments,
         pending.call_id,
         pending["provider"],
         pending.token,

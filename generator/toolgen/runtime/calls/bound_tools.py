@@ -227,7 +227,8 @@ class BoundTools:
         if schema is None:
             return None
         # An SDK would write a `Decimal` as text, which breaks the schema.
-        return schema, from_json(to_json_text(outcome.value))
+        value = self[outcome.tool].tool.results.quoted(outcome.value)
+        return schema, from_json(to_json_text(value))
 
     def record(self, outcome: Outcome) -> None:
         self._tallies.get(outcome.tool, self._unknown).add(outcome)

@@ -4,8 +4,9 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct, structs
 
+from ..core.jsontext import compact
 from ..core.rejection import Repair
-from ..validation.values import to_json
+from ..validation.values import to_json, to_json_text
 from .binding import Binding
 from .pending import Pending
 
@@ -41,9 +42,12 @@ class CheckedCall(Struct, frozen=True):
     @property
     def arguments(self) -> dict[str, Any]:
         """What will run, as plain JSON data."""
-        running = self.args if self.outgoing is None else self.outgoing
-        arguments: dict[str, Any] = to_json(running)
+        arguments: dict[str, Any] = to_json(self._running)
         return arguments
+
+    @property
+    def _running(self) -> Any:
+        return self.args if self.outgoing is None else self.outgoing
 
     @property
     def titled(self) -> dict[str, str]:
@@ -52,7 +56,7 @@ class CheckedCall(Struct, frozen=True):
         return {"title": title} if title else {}
 
     def as_pending(self) -> Pending:
-        return Pending(
+        pending = Pending(
             tool=self.call.tool,
             arguments=self.arguments,
             call_id=self.call.call_id,
@@ -64,6 +68,10 @@ class CheckedCall(Struct, frozen=True):
             needs_approval=self.needs_approval,
             **self.titled,
         )
+        exact = to_json_text(self._running).decode()
+        if exact != compact(pending.arguments):
+            pending["exact"] = exact
+        return pending
 
     def with_key(self, key: str) -> "CheckedCall":
         """The call as an approval that travels under `key`."""

@@ -1,12 +1,13 @@
 """Running a call at most once: claim it first, and keep its answer for a repeat."""
 
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from ..core.jsontext import number_of
+from ..core.jsontext import number_of, read_numbers
 from ..validation.values import to_json_text
 from . import endings
 from .binding import Binding
@@ -136,8 +137,8 @@ def _replayed(scope: Scope, call: Call, answer: _Answer) -> Outcome:
 
 def _result(binding: Binding | None, answer: _Answer) -> Any:
     """The generated class, or plain data if the contract has changed since."""
-    data = msgspec.json.Decoder(float_hook=number_of).decode(answer.result)
+    data = read_numbers(answer.result, number_of)
     if binding and answer.status == "ok":
         with suppress(ValueError):
-            return binding.tool.results.read(data)[0]
+            return binding.tool.results.read(read_numbers(answer.result, Decimal))[0]
     return data

@@ -53,9 +53,9 @@ def within_limits(
         )
         LOGGER.warning("%s: %s", outcome.tool, why)
         notice = f"{why} {notice}" if notice else why
-        text = text_of(outcome.value, notice)
+        text = text_of(binding, outcome.value, notice)
     if len(text) > binding.contract.max_result_chars:
-        whole = text_of(outcome.value, None) if notice else text
+        whole = text_of(binding, outcome.value, None) if notice else text
         text, truncated = _shortened(binding, outcome, whole, notice), True
     return msgspec.structs.replace(
         outcome, text=text, truncated=truncated, attachments=tuple(kept)

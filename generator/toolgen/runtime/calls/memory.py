@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from decimal import Decimal
 from functools import partial
 from itertools import accumulate
 from time import time_ns
@@ -17,6 +18,7 @@ import msgspec
 from ..core.contract import OF_ARGUMENTS, Precondition, Prerequisite
 from ..core.jsontext import identity
 from ..core.paths import values_at
+from ..schema.decimals import decimal_in
 from .call import Call
 from .endings import LOGGER
 from .keys import digest, made_at
@@ -148,12 +150,12 @@ class Memory:
     def _has_seen(self, earlier: Prerequisite, arguments: dict[str, Any]) -> bool:
         """Whether one earlier call holds every value that the arguments name."""
         wanted = [
-            (path, {*map(_comparable, values_at(arguments, argument))})
+            (path, _holder_of(values_at(arguments, argument)))
             for argument, path in earlier.match.items()
         ]
         notes = self._read(f"{_RESULTS_OF}{earlier.tool}")
         return any(
-            all(sent.issubset(result.get(path, ())) for path, sent in wanted)
+            all(holds(result.get(path, [])) for path, holds in wanted)
             for result in (json.loads(note.text) for note in reversed(notes))
         )
 
@@ -232,6 +234,20 @@ def _result_note(family: str, result: _Result) -> Note:
     distinct = {path: sorted({*texts}) for path, texts in result.items()}
     text = json.dumps(distinct, ensure_ascii=False, separators=(",", ":"))
     return Note(_RESULTS_OF + family, digest(text)[:32], text)
+
+
+def _holder_of(values: list[Any]) -> Callable[[list[str]], bool]:
+    """Tells whether what was remembered of a field has all of `values`."""
+    sent = {*map(_comparable, values)}
+    if Decimal not in map(type, values):
+        return sent.issubset
+    return lambda texts: sent.issubset([*texts, *map(_as_number, texts)])
+
+
+def _as_number(text: str) -> str:
+    """A decimal matches by its value, also where a result has it as a string."""
+    number = decimal_in(text.strip('"'))
+    return text if number is None else identity(number)
 
 
 def _comparable(value: Any) -> str:

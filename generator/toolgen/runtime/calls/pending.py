@@ -20,6 +20,7 @@ _FIELDS = (
     "repairs",
     "token",
 )
+_OPTIONAL_FIELDS = ("meaning", "exact")
 
 
 class Pending(dict[str, Any]):
@@ -33,6 +34,11 @@ class Pending(dict[str, Any]):
     def arguments(self) -> Any:
         """The normalized arguments that will run."""
         return self.get("arguments")
+
+    @property
+    def exact_arguments(self) -> Any:
+        """The same, as JSON text if `arguments` cannot spell a decimal as it was sent."""
+        return self.get("exact", self.arguments)
 
     @property
     def call_id(self) -> str:
@@ -55,7 +61,7 @@ class Pending(dict[str, Any]):
     @property
     def seal(self) -> str:
         """Binds the approval to the tool, its contract and these arguments."""
-        fields = [*_FIELDS, "meaning"] if "meaning" in self else _FIELDS
+        fields = [*_FIELDS, *(field for field in _OPTIONAL_FIELDS if field in self)]
         return hash_of([self.get(field) for field in fields])
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from ..core.contract import ToolError
 from ..core.rejection import Rejection, Repair
 from ..validation.catalog import unknown_tool
-from ..validation.values import to_json
+from ..validation.values import to_data
 from . import endings
 from .binding import Binding
 from .call import Call, CheckedCall
@@ -178,7 +178,7 @@ async def _unmet_afters(
 ) -> Rejection | None:
     if not binding.afters:
         return None
-    memory, family, arguments = scope.memory, binding.contract.name, to_json(args)
+    memory, family, arguments = scope.memory, binding.contract.name, to_data(args)
     rules = await memory.ask(
         invoke,
         lambda: [

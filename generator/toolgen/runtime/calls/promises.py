@@ -53,10 +53,11 @@ def checked_result(
             raise broken from error
         if not holds:
             raise broken
-    return value, text_of(value, binding.notice), undeclared
+    return value, text_of(binding, value, binding.notice), undeclared
 
 
-def text_of(value: Any, notice: str | None) -> str:
+def text_of(binding: Binding, value: Any, notice: str | None) -> str:
+    value = binding.tool.results.quoted(value)
     if value is None:
         text = _NOTHING
     elif not isinstance(value, str):

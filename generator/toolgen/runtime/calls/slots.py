@@ -1,6 +1,7 @@
 """The place of each call in a step, and how far the call has come."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..core.rejection import Rejection
 from ..providers.provider import Provider
 from ..providers.reply import Reply, Request
 from ..validation.parsing import as_bytes, parse
+from ..validation.rounding import unrounded
 from ..validation.values import to_json
 from . import endings
 from .call import Call
@@ -79,7 +81,7 @@ class Slot:
         return StoredCall(
             request=self.request._replace(arguments=None),
             tool=call.tool,
-            arguments=call.arguments if needs_arguments else None,
+            arguments=_unrounded(call.arguments) if needs_arguments else None,
             call_id=call.call_id,
             key=call.key,
             signature=self.signature,
@@ -148,6 +150,15 @@ def _signature(scope: Scope, call: Call, request: Request) -> str:
     except UnreadableError as error:
         arguments = error.hint
     return hash_of([call.tool, arguments, request.is_foreign])[:32]
+
+
+def _unrounded(arguments: Any) -> Any:
+    """As JSON text, if storing them as data would round a number."""
+    text = encode(arguments) if isinstance(arguments, dict) else b""
+    with suppress(UnreadableError):
+        if unrounded(text) is None:
+            return arguments
+    return text.decode()
 
 
 def is_storable(arguments: Any) -> bool:

@@ -129,7 +129,7 @@ class Contract(_Data, frozen=True):
     max_definition_chars: int | None = None
     #: Of the text that the model reads. A longer result is shortened.
     max_result_chars: int = 100_000
-    #: Changes whenever anything above does.
+    #: Changes whenever anything above does, except for what `format: decimal` adds.
     fingerprint: str = ""
 
     @property

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
-from ..core.jsontext import compact, fresh_copy
+from ..core.jsontext import compact, exact_copy, fresh_copy
 from ..core.wording import name, unique
+from ..schema.decimals import says_decimal
 from ..schema.keywords import DEFS, NOTHING, Node, keys_named, walk
 from ..schema.phrases import phrase
 from .dialect import Cost, Dialect
@@ -17,6 +19,7 @@ from .translation import with_provider_names
 
 _MAX_NAME = 64
 _LONG_ENUM = 250
+_MAY_HOLD_DECIMALS = (Decimal, list, dict)
 #: Keywords that are not lowered, and so would speak of the names that were replaced.
 _ABOUT_NAMES = ("allOf", "dependentRequired", "propertyNames")
 
@@ -96,7 +99,7 @@ class _Lowering:
         words = [*outline.notes]
         for keyword, value in outline.keywords.items():
             if self._keeps(keyword, value, at_root=not depth):
-                node[keyword] = value
+                node[keyword] = _with_floats(value)
                 self.result.kept.append((at, keyword))
             else:
                 self.result.moved.append((at, keyword))
@@ -127,6 +130,8 @@ class _Lowering:
             return False
         if keyword in _ABOUT_NAMES and self.result.renamed:
             return False
+        if not _is_sendable(keyword, value):
+            return False
         test = self.dialect.keeps.get(keyword)
         return test is not None and test(value)
 
@@ -150,7 +155,7 @@ class _Lowering:
             elif keyword == "examples":
                 value = [self._with_names(example, outline) for example in value]
             if self._keeps(keyword, value, at_root):
-                kept[keyword] = value
+                kept[keyword] = _with_floats(value)
             elif keyword == "default" and value is not None:
                 words.append(phrase(keyword, value))
             elif keyword == "examples" and value:
@@ -280,6 +285,21 @@ class _Lowering:
             raise InexpressibleError(reason)
 
 
+def _is_sendable(keyword: str, value: Any) -> bool:
+    """Whether it holds no number that a float would round, and no format of our own."""
+    rules = walk({keyword: value}) if keyword in _ABOUT_NAMES else ()
+    if says_decimal(node for _, node in rules):
+        return False
+    return type(value) not in _MAY_HOLD_DECIMALS or exact_copy(value) == _with_floats(
+        value
+    )
+
+
+def _with_floats(value: Any) -> Any:
+    """An SDK cannot write a `Decimal`."""
+    return fresh_copy([value])[0] if type(value) in _MAY_HOLD_DECIMALS else value
+
+
 def _rule_in_words(rule: Node) -> str:
     """A condition or a union that no dialect takes where it stands."""
     if rule == NOTHING:
@@ -297,7 +317,7 @@ def _rule_in_words(rule: Node) -> str:
 def _rule_with_names(rule: Node, renamed: dict[str, str]) -> Node:
     if not renamed:
         return rule
-    copy: Node = fresh_copy(rule)
+    copy: Node = exact_copy(rule)
     for _, node in [*walk(copy)]:
         for keyword in node.keys() & {"properties", "dependentSchemas"}:
             node[keyword] = {

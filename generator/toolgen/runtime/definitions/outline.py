@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from ..core.wording import unique
+from ..schema.decimals import DECIMAL, bounds_of
 from ..schema.jsontypes import ALL_TYPES, type_name
 from ..schema.keywords import ANNOTATIONS, CONSTRAINTS, local_ref, walk
 from ..schema.phrases import constraints_of, kinds_of, phrase
@@ -158,6 +159,8 @@ def _says_something(part: dict[str, Any]) -> bool:
 
 
 def _speaks_of(view: SchemaView, kind: str) -> bool:
+    if view.is_decimal and kind == "number":
+        return True
     return any(map(view.has, (*CONSTRAINTS[kind], *_MEMBER_KEYWORDS.get(kind, ()))))
 
 
@@ -203,7 +206,10 @@ def _ruled(view: SchemaView, kind: str | None = None) -> Outline:
     """An outline with the view's constraints and conditions, but no members yet."""
     outline = Outline(kind)
     for keyword, value in constraints_of(view, kind) if kind else ():
-        if keyword != "contains":
+        if (keyword, value) == ("format", DECIMAL):  # no provider knows it
+            demands = [(keyword, value), *bounds_of(view.parts)]
+            outline.notes += [phrase(*demand) for demand in demands]
+        elif keyword != "contains":
             _add(outline, keyword, value)
     open_forks = {fork.id for fork in view.forks}
     for part in view.parts:

@@ -71,6 +71,8 @@ def _encodable(value: Any) -> Any:
     """No client can send half of a surrogate pair, wherever the model wrote one."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, float):
+        return float(value)  # and not every serializer takes a `RoundedFloat`
     if isinstance(value, dict):
         return {key: _encodable(member) for key, member in value.items()}
     return [*map(_encodable, value)] if isinstance(value, list) else value

@@ -2,10 +2,19 @@
 
 import base64
 import json
+from contextlib import suppress
 from enum import Enum
 from typing import Any
 
-from ..core.jsontext import REPEATED_KEY, TOO_MANY_DIGITS, Unreadable, UnreadableError
+from ..core.jsontext import (
+    REPEATED_KEY,
+    TOO_MANY_DIGITS,
+    RoundedFloat,
+    Unreadable,
+    UnreadableError,
+    number_of,
+    read_numbers,
+)
 from ..core.wording import bounded
 from ..validation.parsing import as_bytes, parse
 from .reply import ReplyError
@@ -20,7 +29,9 @@ def wire_form(reply: Any, *keys: str) -> dict[str, Any]:
     """Takes an SDK object, JSON text or data, which has to have one of `keys`."""
     if isinstance(reply, str | bytes):
         # Not jiter: a flaw in one call must not make the others unreadable.
-        reply = json.loads(reply, object_pairs_hook=_object, parse_int=_integer)
+        reply = json.loads(
+            reply, object_pairs_hook=_object, parse_int=_integer, parse_float=_float
+        )
     data = plain(reply)
     body = data if isinstance(data, dict) else {}
     if body.get("error") and not any(map(body.get, keys)):
@@ -46,7 +57,8 @@ def error_in(body: dict[str, Any]) -> str | None:
 def object_or_text(text: str | bytes | bytearray) -> Any:
     """Streamed arguments. Text that is no JSON object stays text, and is rejected as that."""
     try:
-        parsed = parse(as_bytes(text))
+        parse(as_bytes(text))
+        parsed = read_numbers(as_bytes(text), _float)
     except UnreadableError:
         return text
     return parsed if isinstance(parsed, dict) else text
@@ -66,6 +78,15 @@ def _integer(digits: str) -> object:
         return int(digits)
     except ValueError:
         return Unreadable("too_large", TOO_MANY_DIGITS)
+
+
+def _float(literal: str) -> float:
+    with suppress(UnreadableError):  # which comes out again when the call is read
+        if isinstance(number := number_of(literal), float):
+            return number
+    rounded = RoundedFloat(literal)
+    rounded.literal = literal
+    return rounded
 
 
 def plain(value: Any) -> Any:

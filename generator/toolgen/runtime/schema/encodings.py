@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..core.jsontext import fresh_copy
+from ..core.jsontext import exact_copy
 from .keywords import Node, walk
 
 
@@ -34,7 +34,7 @@ def with_encodings_as_patterns(schema: Node) -> Node:
     """jsonschema-rs takes an encoding for a note, so it is given a pattern instead."""
     if not any("contentEncoding" in node for _, node in walk(schema)):
         return schema
-    copy: Node = fresh_copy(schema)
+    copy: Node = exact_copy(schema)
     for _, node in [*walk(copy)]:
         if encoding := encoding_named(node.pop("contentEncoding", "")):
             node.setdefault("allOf", []).append({"pattern": encoding.pattern})

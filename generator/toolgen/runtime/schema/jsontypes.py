@@ -13,7 +13,7 @@ _TYPE_NAMES: dict[type, str] = {
     str: "string",
     int: "integer",
     float: "number",
-    Decimal: "number",  # one that a float would round
+    Decimal: "number",
     bool: "boolean",
     dict: "object",
     list: "array",
@@ -24,4 +24,6 @@ _TYPE_NAMES: dict[type, str] = {
 def type_name(value: object) -> str:
     if type(value) is float and value.is_integer() and abs(value) < EXACT_FLOAT_LIMIT:
         return "integer"
+    if type(value) is Decimal and value == value.to_integral_value():
+        return "integer" if value.copy_abs() < int(EXACT_FLOAT_LIMIT) else "number"
     return _TYPE_NAMES[type(value)]

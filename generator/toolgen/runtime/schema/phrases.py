@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.jsontext import compact
 from ..core.wording import name, names, shortlist
+from .decimals import bounds_of
 from .encodings import encoding_named
 from .jsontypes import ALL_TYPES
 from .keywords import CONSTRAINTS
@@ -13,6 +14,7 @@ from .view import SchemaView
 FORMAT_EXAMPLES = {
     "date": "2030-01-31",
     "date-time": "2030-01-31T09:30:00Z",
+    "decimal": "12.50",
     "duration": "P1DT2H",
     "email": "name@example.com",
     "hostname": "example.com",
@@ -139,6 +141,10 @@ def _describe_kind(view: SchemaView, kind: str, with_items: bool) -> str:
         listed = [name(key) + tags.get(key, "") for key in keys]
         words += f" with {'' if view.required else 'any of '}{shortlist(listed)}"
     details = [phrase(*constraint) for constraint in constraints_of(view, kind)]
+    if view.is_decimal and kind == "string":
+        details += [phrase(*bound) for bound in bounds_of(view.parts)]
+    elif view.is_decimal and kind == "number":
+        words = "a decimal number"
     if kind == "array" and with_items and view.items.heads and not view.prefix:
         details.append(f"each item {_describe(view.items, with_items=False)}")
     return f"{words} ({', '.join(details)})" if details else words

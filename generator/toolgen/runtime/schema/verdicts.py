@@ -3,13 +3,15 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any, NoReturn
 
-from ..core.jsontext import fresh_copy
+from ..core.jsontext import compact, exact_copy
+from .decimals import DECIMAL, bounds_of, decimal_in, says_decimal
 from .distinct import DISTINCT_ITEMS, KEYWORDS
 from .encodings import with_encodings_as_patterns
-from .keywords import Node, walk
+from .keywords import Node, conjuncts, walk
 from .patterns import (
     for_default_engine,
     for_linear_engine,
@@ -42,7 +44,7 @@ _WHOLE_BOUNDS = {
 def compile_schema(schema: Node) -> Callable[[Any], bool]:
     """The verdict of a 2020-12 schema on data. Never uses the network."""
     copy = _reinforced(with_encodings_as_patterns(schema))
-    formats = _narrowed_formats() | _respell_patterns(copy)
+    formats = _narrowed_formats() | _decimal_formats(copy) | _respell_patterns(copy)
     return _compile(copy, formats)
 
 
@@ -81,9 +83,31 @@ def _narrowed_formats() -> dict[str, Callable[[str], bool]]:
     return {name: narrowed(name, syntax) for name, syntax in _FORMAT_SYNTAX.items()}
 
 
+def _decimal_formats(schema: Node) -> dict[str, Callable[[str], bool]]:
+    """Give each decimal string a format that holds its number to the bounds beside it."""
+    nodes = [node for _, node in walk(schema)]
+    if not says_decimal(nodes):
+        return {}
+    formats = {DECIMAL: _decimal_matcher(lambda number: True)}
+    for node in nodes:
+        parts = conjuncts([node], schema.get("$defs", {}))
+        if says_decimal(parts) and (bounds := bounds_of(parts)):
+            name = f"{DECIMAL} {compact(bounds)}"
+            clauses = [{keyword: bound} for keyword, bound in bounds]
+            formats[name] = _decimal_matcher(compile_schema({"allOf": clauses}))
+            node.setdefault("allOf", []).append({"format": name})
+    return formats
+
+
+def _decimal_matcher(is_in_bounds: Callable[[Any], bool]) -> Callable[[str], bool]:
+    return lambda text: (number := decimal_in(text)) is not None and is_in_bounds(
+        number
+    )
+
+
 def _reinforced(schema: Node) -> Node:
     """A copy that means the same, and says again what older releases would overlook."""
-    copy: Node = fresh_copy(schema)
+    copy: Node = exact_copy(schema)
     for _, node in [*walk(copy)]:
         for clause in _overlooked(node):
             node.setdefault("allOf", []).append(clause)
@@ -99,7 +123,7 @@ def _overlooked(node: Node) -> Iterator[Node]:
     # An integer too large for a float passes any fractional bound.
     for keyword, whole in _WHOLE_BOUNDS.items():
         bound = node.get(keyword)
-        if isinstance(bound, float) and not bound.is_integer():
+        if isinstance(bound, float | Decimal) and bound != int(bound):
             yield {keyword: whole(bound)}
 
 

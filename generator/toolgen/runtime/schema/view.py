@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from ..core.contract import Contract
 from ..core.jsontext import identity
 from ..core.paths import EACH
+from .decimals import says_decimal
 from .forks import Fork, ForkId, forks_of
 from .jsontypes import ALL_TYPES, type_name
 from .keywords import (
@@ -58,6 +59,10 @@ class Schema:
     @cached_property
     def has_defaults(self) -> bool:
         return any("default" in node for _, node in walk(self.document))
+
+    @cached_property
+    def has_decimals(self) -> bool:
+        return says_decimal(node for _, node in walk(self.document))
 
     @cached_property
     def compares_parsed_items(self) -> bool:
@@ -304,10 +309,27 @@ class SchemaView:
     @cached_property
     def normal_types(self) -> frozenset[type]:
         """The Python types whose valid values need no closer look."""
+        if self.may_be_decimal:
+            return frozenset({bool, type(None)})
         types: set[type] = {str, int, bool, type(None)}
+        if (
+            self.schema.has_decimals
+        ):  # a `Decimal` that is not wanted here may be anywhere
+            return frozenset(types | {float} if "number" in self.types else types)
         if not self.parts:
             types |= {dict, list}
         return frozenset(types | {float, Decimal} if "number" in self.types else types)
+
+    @cached_property
+    def is_decimal(self) -> bool:
+        return says_decimal(self.parts)
+
+    @cached_property
+    def may_be_decimal(self) -> bool:
+        """Whether it is in some outcome of the choices."""
+        return self.schema.has_decimals and any(
+            view.is_decimal for view in (self, *self.conditional)
+        )
 
     # Objects
 
@@ -488,7 +510,8 @@ class SchemaView:
         structured = [
             view
             for view in maybe
-            if view.heads and self.types & view.types & {"object", "array"}
+            if (view.heads and self.types & view.types & {"object", "array"})
+            or (view.may_be_decimal and not self.is_decimal)
         ]
         if not structured:
             return self

@@ -4,6 +4,7 @@ import re
 from typing import Any
 from urllib.parse import quote
 
+from ..core.jsontext import MAX_EXPONENT, PAST_DECIMAL_LIMITS
 from ..core.wording import names
 from ..schema.view import SchemaView
 
@@ -25,6 +26,13 @@ _MISTAKES = {
         (rf"{_DAY}.\d\d:\d\d(?!:)", "Include the seconds."),
         (rf"{_DAY}.[\d:.]+$", _NO_OFFSET),
         (rf"{_DAY}T{_TIME}(Z|[+-]\d\d:\d\d)$", "That day or time does not exist."),
+    ],
+    "decimal": [
+        (r"-?[\d.]*,", "Use a point before the fraction, and no other separator."),
+        (r"-?[\d.]+[eE][-+]?\d", "Write the digits out, without an exponent."),
+        (r"-?0\d", "Leave the leading zeros out."),
+        (r"(?s).*[^\d.,eE-]", "Send the number alone, with no unit, plus or space."),
+        (rf"-?[\d.]{{{MAX_EXPONENT}}}", PAST_DECIMAL_LIMITS),
     ],
     "duration": [
         (

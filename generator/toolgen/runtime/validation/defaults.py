@@ -19,7 +19,7 @@ from ..core.paths import Path
 from ..schema.forks import Fork
 from ..schema.jsontypes import type_name
 from ..schema.view import SchemaView
-from .walk import AS_SENT, Walk
+from .walk import AS_SENT, Rules, Walk
 
 
 class VastDefaultsError(UnreadableError):
@@ -81,7 +81,8 @@ class Filler:
         """The default, with the defaults within it."""
         key = (Filler, len(path))
         if key not in view.memo:
-            written = Walk(AS_SENT).over(view, view.first("default"), path).value
+            walk = Walk(Rules(round_floats=True))
+            written = walk.over(view, view.first("default"), path).value
             # Defaults within defaults can double at each level, so here they are shared.
             inner = Filler(copy=lambda shared: shared)
             filled = inner._fill(view, written, path)

@@ -14,6 +14,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..core.jsontext import UnreadableError
+from .values import to_data
 
 #: The most digits in a denominator. A sum of many quotients would grow without end.
 MAX_DIGITS = 40_000
@@ -35,6 +36,13 @@ _UNITS = (
     "hours",
     "weeks",
 )
+
+#: These read a check's constants. Here no variable of a check can hide their names.
+day = datetime.date.fromisoformat
+moment = datetime.datetime.fromisoformat
+literal = Decimal
+#: Objects are compared by their members.
+data = to_data
 
 
 def comparable(value: Any) -> Any:

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..core.jsontext import compact
+from ..core.jsontext import PAST_DECIMAL_LIMITS, compact
 from ..core.paths import Path, pointer
 from ..core.rejection import Problem
 from ..core.wording import LIST_BUDGET, name, names, nearest
+from ..schema.decimals import decimal_in
 from ..schema.jsontypes import type_name
 from ..schema.keywords import Node
 from ..schema.phrases import constraints_of, expectation, phrase
@@ -66,6 +67,10 @@ def inexact_integer(path: Path) -> Problem:
     return Problem(pointer(path), "wrong_type", hint)
 
 
+def past_decimal_limits(path: Path) -> Problem:
+    return Problem(pointer(path), "too_large", PAST_DECIMAL_LIMITS)
+
+
 def missing(child: SchemaView, key: str, path: Path) -> Problem:
     hint = f"Add {name(key)}: {expectation(child)}."
     return Problem(pointer((*path, key)), "missing_argument", hint)
@@ -113,6 +118,14 @@ def unexplained(view: SchemaView, path: Path) -> Problem:
 
 def broken_constraints(view: SchemaView, value: Any, path: Path) -> list[Problem]:
     """The problems with the value as a whole, leaving its members aside."""
+    problems = _broken_for_its_type(view, value, path)
+    if view.is_decimal and type(value) is str:
+        number = decimal_in(value)
+        problems += [] if number is None else _broken_for_its_type(view, number, path)
+    return problems
+
+
+def _broken_for_its_type(view: SchemaView, value: Any, path: Path) -> list[Problem]:
     kind = type_name(value)
     checks = view.memo.get((broken_constraints, kind))
     if checks is None:
@@ -150,7 +163,7 @@ def _checks(view: SchemaView, kind: str) -> list[_Check]:
             together = {k: part[k] for k in keywords if k in part}
             hint = f"Send an array satisfying {compact(together)}."
             checks.append((together, "contains", hint))
-        if "not" in part:
+        if "not" in part and kind in view.named_types:
             hint = f"Send a value {phrase('not', part['not'])}."
             checks.append(({"not": part["not"]}, "not", hint))
     return [

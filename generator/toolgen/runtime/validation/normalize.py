@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from ..core.jsontext import encode
+from ..core.jsontext import data_and_text, encode, fresh_copy
 from ..schema.view import SchemaView
 from . import hints
 from .defaults import Filler
-from .parsing import parse
+from .parsing import parse_for
 from .walk import AS_SENT, Rules, Walk
 
 
 def argument_rules(repair: bool) -> Rules:
     """Nulls are dropped even with `repair` off, since providers cause them."""
-    return Rules(reread_strings=repair, drop_nulls=True)
+    return Rules(reread_strings=repair, drop_nulls=True, round_floats=True)
 
 
 def normalize_arguments(view: SchemaView, value: Any, repair: bool) -> Walk:
@@ -28,7 +28,7 @@ def normalize(view: SchemaView, value: Any, rules: Rules = AS_SENT) -> Walk:
     repairs = walk.repairs
     if repairs and not walk.problems:
         # A repair can change which branch applies, so the result is judged afresh.
-        walk = Walk(AS_SENT).over(view, parse(encode(walk.value)))
+        walk = Walk(AS_SENT).over(view, parse_for(view, encode(walk.value)))
     unfilled = walk.value
     # A key that is unknown as sent may belong to the branch that the defaults select.
     if view.schema.has_defaults and (
@@ -39,8 +39,12 @@ def normalize(view: SchemaView, value: Any, rules: Rules = AS_SENT) -> Walk:
     return walk
 
 
+def _with_its_decimals(default: Any) -> Any:
+    return data_and_text(default)[0]
+
+
 def _with_defaults(view: SchemaView, sent: Walk) -> Walk:
-    filler = Filler()
+    filler = Filler(_with_its_decimals if view.schema.has_decimals else fresh_copy)
     filled = filler.complete(view, sent.value)
     if filled is sent.value:
         return sent

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jiter
 import msgspec
@@ -17,9 +17,14 @@ from ..core.jsontext import (
     compact,
     encode,
     malformed,
+    number_as_written,
+    read_numbers,
     too_deep,
 )
 from ..schema.verdicts import compile_schema
+
+if TYPE_CHECKING:
+    from ..schema.view import SchemaView
 
 _TEXT = (str, bytes, bytearray)
 
@@ -73,6 +78,12 @@ def parse(text: bytes, max_bytes: int | None = MAX_BYTES) -> Any:
         raise _explain(str(error)) from None
     check_limits(value, text)
     return value
+
+
+def parse_for(view: "SchemaView", text: bytes) -> Any:
+    """Like `parse`, but where the schema has decimals, each number is as it was written."""
+    value = parse(text)
+    return read_numbers(text, number_as_written) if view.schema.has_decimals else value
 
 
 def check_limits(value: Any, text: bytes) -> None:

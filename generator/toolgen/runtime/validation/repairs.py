@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ..core.jsontext import CONTAINERS, UnreadableError
+from ..core.jsontext import CONTAINERS, UnreadableError, portable
+from ..schema.decimals import decimal_in
 from ..schema.jsontypes import type_name
 from ..schema.view import SchemaView
-from .parsing import parse
+from .parsing import parse_for
 from .rounding import unrounded
 
 _JSON_STARTS = frozenset("{[-0123456789n")
@@ -14,10 +15,18 @@ _JSON_STARTS = frozenset("{[-0123456789n")
 def reread(view: SchemaView, text: str) -> tuple[str, Any] | None:
     """The kind of repair and the value that `text` stands for."""
     spellings = _spellings(view).get(text.lower(), ())
-    parsed = () if len(view.types) == 1 and "string" in view.types else _as_json(text)
+    parsed = (
+        () if len(view.types) == 1 and "string" in view.types else _as_json(view, text)
+    )
     if parsed and type_name(parsed[0]) in view.types:
         return None if spellings else ("parsed_string", parsed[0])
     return ("enum_case", spellings[0]) if len(spellings) == 1 else None
+
+
+def is_portable_decimal(view: SchemaView, text: str) -> bool:
+    """Whether `to_json` had to write this string for a number, as no float is equal."""
+    number = decimal_in(text) if view.may_be_decimal else None
+    return number is not None and portable(number) == text
 
 
 def _spellings(view: SchemaView) -> dict[str, list[str]]:
@@ -32,14 +41,16 @@ def _spellings(view: SchemaView) -> dict[str, list[str]]:
     return spellings
 
 
-def _as_json(text: str) -> list[Any]:
+def _as_json(view: SchemaView, text: str) -> list[Any]:
     if len(text) <= len("false") and text.lower() in ("true", "false"):
         return [text.lower() == "true"]
     if text.lstrip()[:1] not in _JSON_STARTS:
         return []
     try:
-        value = parse(text.encode())
-        if unrounded(text.encode()) is not None:
+        value = parse_for(view, text.encode())
+        may_hold_decimals = view.schema.has_decimals and isinstance(value, CONTAINERS)
+        keeps_digits = view.may_be_decimal or may_hold_decimals
+        if not keeps_digits and unrounded(text.encode()) is not None:
             return []
     except UnreadableError:
         return []

@@ -7,12 +7,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..core.contract import Contract
-from ..core.jsontext import UnreadableError, data_and_text, encode
+from ..core.jsontext import (
+    UnreadableError,
+    data_and_text,
+    encode,
+    number_as_written,
+    read_numbers,
+)
 from .parsing import parse
 from .returned import result_equivalent
 from .rounding import unrounded
 from .shortcut import Shortcut, reader
-from .values import builder
+from .values import builder, quoter
 
 if TYPE_CHECKING:
     from ..schema.view import SchemaView
@@ -30,6 +36,8 @@ class ResultReader:
         self._contract = contract
         self._result_type = result_type
         self._is_free = contract.output_schema is None
+        #: For `to_json`, which knows a decimal string only as the field of a class.
+        self.quoted = quoter(result_type) or (lambda value: value)
         schema = contract.output_schema or {}
         self._read_text = reader(
             result_type,
@@ -64,7 +72,9 @@ class ResultReader:
 
     def _exactly(self, text: bytes) -> Any:
         value = parse(text, max_bytes=None)
-        if (written := unrounded(text)) is not None:
+        if not self._is_free and self._root.schema.has_decimals:
+            value = read_numbers(text, number_as_written)
+        elif (written := unrounded(text)) is not None:
             value = written
         if self._is_free:
             return value

@@ -4,9 +4,7 @@ import re
 from decimal import ROUND_05UP, Context, Decimal
 from typing import Any
 
-import msgspec
-
-from ..core.jsontext import MAX_DIGITS, UnreadableError, number_of
+from ..core.jsontext import MAX_DIGITS, UnreadableError, number_of, read_numbers
 
 #: Comparing a longer number is slow. Shortened this way, it stays on its side of any bound.
 _SHORTEN = Context(MAX_DIGITS, ROUND_05UP).plus
@@ -45,8 +43,5 @@ def unrounded(text: bytes) -> Any:
             return _SHORTEN(number)
         return number
 
-    try:
-        data = msgspec.json.Decoder(float_hook=read).decode(text)
-    except msgspec.ValidationError as error:
-        raise error.__cause__ or error from None  # it wraps what the hook raises
+    data = read_numbers(text, read)
     return data if is_any_rounded else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 import msgspec
 
 from ..core.contract import Contract, Precondition
-from ..core.jsontext import UnreadableError
+from ..core.jsontext import UnreadableError, number_as_written, read_numbers
 from ..core.paths import pointer
 from ..core.placeholders import with_values
 from ..core.rejection import Problem, Rejection, Repair, reject
@@ -17,7 +17,7 @@ from . import parsing
 from .results import ResultReader
 from .rounding import unrounded
 from .shortcut import Shortcut, reader
-from .values import Model, builder, to_json
+from .values import Model, builder, to_data, to_json_text
 
 if TYPE_CHECKING:
     from ..schema.view import Schema, SchemaView
@@ -101,7 +101,7 @@ class Tool(Generic[Args]):
         repairs: list[Repair] = []
         root, rules, normalize = self._exact_path
         try:
-            value, text = parsing.read(arguments)
+            value, text = self._read(arguments)
             if value is None:
                 value = {}
                 repairs.append(Repair("", "empty_arguments"))
@@ -109,9 +109,15 @@ class Tool(Generic[Args]):
             problems = judged.problems
             if (written := unrounded(text)) is not None:
                 # The numbers that were sent must fit, and so must the floats for them.
-                problems = self._judge(written, ignore_keys, restore).problems or [
+                if root.schema.has_decimals:  # it was judged as written, then rounded
+                    as_sent = problems
+                    rounded = problems or normalize(root, judged.value, rules).problems
+                else:
+                    as_sent = self._judge(written, ignore_keys, restore).problems
+                    rounded = problems
+                problems = as_sent or [
                     Problem(p.path, p.code, f"{p.hint} {_FEWER_DIGITS}")
-                    for p in problems
+                    for p in rounded
                 ]
         except UnreadableError as error:
             return reject([Problem("", error.code, error.hint)]), []
@@ -120,7 +126,9 @@ class Tool(Generic[Args]):
         args = self._build_args(judged.value)
         # Two spellings of one UUID are no longer distinct once both are parsed.
         if root.schema.compares_parsed_items and (
-            clashes := normalize(root, to_json(args), rules).problems
+            clashes := normalize(
+                root, parsing.parse_for(root, to_json_text(args)), rules
+            ).problems
         ):
             return reject(clashes), []
         return args, repairs + judged.repairs
@@ -132,8 +140,14 @@ class Tool(Generic[Args]):
         restore: Restore | None = None,
     ) -> Any:
         """A valid call as JSON data: repaired, but without its defaults."""
-        value, _ = parsing.read(arguments)
+        value, _ = self._read(arguments)
         return self._judge(value or {}, ignore_keys, restore).unfilled
+
+    def _read(self, arguments: object) -> tuple[Any, bytes]:
+        value, text = parsing.read(arguments)
+        if value is not None and self.input.has_decimals:
+            value = read_numbers(text, number_as_written)
+        return value, text
 
     def _judge(
         self, value: Any, ignore_keys: Collection[str], restore: Restore | None
@@ -164,7 +178,7 @@ class Tool(Generic[Args]):
         return builder(self.args_type)
 
     def copy(self, args: Args) -> Args:
-        return self._build_args(to_json(args))
+        return self._build_args(to_data(args))
 
     def _checked(self, args: Args | Rejection) -> Args | Rejection:
         return args if isinstance(args, Rejection) else self.failed_checks(args) or args
@@ -193,7 +207,7 @@ class Tool(Generic[Args]):
         texts = [rules[0].description, *(r.hint or r.description for r in rules)]
         if any("{" in text for text in texts):
             keys = self.input.root.possible_properties
-            values = to_json(args) | (figures or {})
+            values = to_data(args) | (figures or {})
             texts = [with_values(text, keys, values) for text in texts]
         message, *hints = texts
         problems = [

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..core.jsontext import MAX_DEPTH, UnreadableError, data_and_text, identity
 from ..core.paths import Path, pointer
 from ..core.wording import bounded, nearest
+from ..schema.decimals import as_string
 from ..schema.view import SchemaView
 from .returned import result_equivalent
 
@@ -42,8 +43,7 @@ class Trimmer:
         """`field` is `path` with nothing in it that varies from result to result."""
         data = _outer_layer(value, path)
         if type(data) in _SCALARS:
-            is_decimal = type(data) is Decimal and data.is_finite()
-            return _scalar(_as_wanted(view, data) if is_decimal else data, path)
+            return _scalar(_as_wanted(view, data), path)
         if len(path) >= MAX_DEPTH:
             raise UnwritableError(value, path, f"is over {MAX_DEPTH} levels deep")
         if type(data) is dict:
@@ -108,10 +108,15 @@ def _outer_layer(value: Any, path: Path) -> Any:
     return data
 
 
-def _as_wanted(view: SchemaView, number: Decimal) -> Decimal | str | int:
-    wanted = view.types - {"null"}
+def _as_wanted(view: SchemaView, number: Any) -> Any:
+    is_decimal = type(number) is Decimal and number.is_finite()
+    if not (is_decimal or view.may_be_decimal):
+        return number
+    wanted = view.types & {"string", "number", "integer"}
     if wanted == {"string"}:
-        return format(number, "f")
+        return as_string(number)
+    if not is_decimal:
+        return number
     is_whole = number == number.to_integral_value()
     # Past the range of a float, writing out every digit could take for ever.
     is_integer = wanted == {"integer"} and is_whole and isfinite(number)

@@ -4,16 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import date, datetime
+from decimal import Decimal
 from functools import cache, partial
 from types import UnionType
-from typing import Any, ClassVar, Literal, TypeAlias, Union, get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    TypeAlias,
+    Union,
+    get_args,
+    get_origin,
+)
 from uuid import UUID
 
 import msgspec
 
-from ..core.jsontext import data_and_text, identity, json_equivalent
+from ..core.jsontext import data_and_text, identity, json_equivalent, portable
+from ..schema.decimals import as_string
 
 EXTRAS = "additional_properties"
+
+#: A `Decimal` that JSON holds as a string.
+DecimalString: TypeAlias = Annotated[Decimal, "string"]
 
 _Builder: TypeAlias = Callable[[Any], Any]
 
@@ -22,7 +37,10 @@ _FROM_STRING: dict[object, _Builder] = {
     date: date.fromisoformat,
     datetime: lambda text: datetime.fromisoformat(text.upper()),
     UUID: UUID,
+    DecimalString: Decimal,
 }
+#: A number with more zeros than this keeps its exponent.
+_MAX_WRITTEN_ZEROS = 30
 
 
 class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
@@ -44,21 +62,41 @@ def fits_msgspec(key: str) -> bool:
 
 def to_json(value: object) -> Any:
     """Plain JSON data: wire names, defaults in, absent fields left out."""
-    return data_and_text(value, _members)[0]
+    return data_and_text(value, _members, portable)[0]
 
 
 def to_json_text(value: object) -> bytes:
-    return data_and_text(value, _members)[1]
+    """Each number is a number here, with all its digits."""
+    return data_and_text(value, _members, _written_out)[1]
+
+
+def to_data(value: object) -> Any:
+    """Like `to_json`, but each `Decimal` stays one, even if JSON holds it as a string."""
+    return data_and_text(value, _unquoted_members)[0]
+
+
+def _written_out(number: Decimal) -> Decimal | msgspec.Raw:
+    """0.00000001, where `str` gives 1E-8."""
+    is_short = abs(number.adjusted()) <= _MAX_WRITTEN_ZEROS
+    return msgspec.Raw(format(number, "f")) if is_short else number
 
 
 def _members(model: object) -> Any:
     return members_of(model) if isinstance(model, Model) else json_equivalent(model)
 
 
-def members_of(model: Model) -> dict[str, Any]:
+def _unquoted_members(model: object) -> Any:
+    if isinstance(model, Model):
+        return members_of(model, quoted=False)
+    return json_equivalent(model)
+
+
+def members_of(model: Model, *, quoted: bool = True) -> dict[str, Any]:
     members: dict[str, Any] = {}
-    for attribute, key, absent in _layout(type(model)):
+    for attribute, key, absent, quote in _layout(type(model)):
         value = getattr(model, attribute)
+        if quote and quoted:
+            value = quote(value)
         if key is None:
             members |= {k: v for k, v in value.items() if k not in members}
         elif value is not absent:
@@ -66,16 +104,42 @@ def members_of(model: Model) -> dict[str, Any]:
     return members
 
 
+class _Field(NamedTuple):
+    attribute: str
+    #: None for the extras.
+    wire_name: str | None
+    when_absent: object
+    quote: _Builder | None
+
+
 @cache
-def _layout(cls: type[Model]) -> list[tuple[str, str | None, object]]:
-    """Each field's attribute, wire name (None for the extras) and value when absent."""
-    layout: list[tuple[str, str | None, object]] = []
+def _layout(cls: type[Model]) -> list[_Field]:
+    layout = []
     for field in msgspec.structs.fields(cls):
         key = dict(cls.__wire_names__).get(field.name, field.encode_name)
         optional = field.default is None and field.name not in cls.__null_defaults__
         absent = None if optional else msgspec.UNSET
-        layout.append((field.name, None if field.name == EXTRAS else key, absent))
+        wire_name = None if field.name == EXTRAS else key
+        layout.append(_Field(field.name, wire_name, absent, quoter(field.type)))
     return layout
+
+
+def quoter(annotation: Any) -> _Builder | None:
+    """What writes each `DecimalString` as a string. A class sees to its own."""
+    by_type: dict[type, _Builder] = {}
+    members = _members_of_union(annotation)
+    for member in members:
+        origin = get_origin(member)
+        if origin in (list, dict) and (inner := quoter(get_args(member)[-1])):
+            by_type[origin] = _each(origin, inner)
+    if DecimalString in members:
+        by_type[Decimal] = as_string
+    return _by_type(by_type)
+
+
+def _members_of_union(annotation: Any) -> tuple[Any, ...]:
+    is_union = get_origin(annotation) in (Union, UnionType)
+    return get_args(annotation) if is_union else (annotation,)
 
 
 def builder(annotation: Any) -> _Builder:
@@ -88,10 +152,10 @@ def builder(annotation: Any) -> _Builder:
 
 def _conversion(annotation: Any) -> _Builder | None:
     """None where the JSON value already is of the annotated type."""
-    is_union = get_origin(annotation) in (Union, UnionType)
     by_type: dict[type, _Builder] = {}
     classes = []
-    for member in get_args(annotation) if is_union else [annotation]:
+    members = _members_of_union(annotation)
+    for member in members:
         origin = get_origin(member)
         if origin in (list, dict):
             if inner := _conversion(get_args(member)[-1]):
@@ -100,8 +164,20 @@ def _conversion(annotation: Any) -> _Builder | None:
             classes.append(member)
         elif member in _FROM_STRING:
             by_type[str] = _FROM_STRING[member]
+    # A union that takes a decimal both ways says only `Decimal`.
+    if Decimal in members and not any(map(_takes_strings, members)):
+        by_type.setdefault(str, Decimal)
     if classes:
         by_type[dict] = _instance_of(classes)
+    return _by_type(by_type)
+
+
+def _takes_strings(member: Any) -> bool:
+    listed = get_args(member) if get_origin(member) is Literal else ()
+    return member is str or str in map(type, listed)
+
+
+def _by_type(by_type: dict[type, _Builder]) -> _Builder | None:
     if not by_type:
         return None
     return lambda value: (
@@ -138,7 +214,7 @@ def _tagged(key: str, by_tag: dict[str, type[Model]], members: dict[str, Any]) -
 def _constants(cls: type[Model]) -> dict[str, tuple[object, ...]]:
     return {
         key: get_args(field.type)
-        for (_, key, _), field in zip(
+        for (_, key, *_), field in zip(
             _layout(cls), msgspec.structs.fields(cls), strict=True
         )
         if key is not None and get_origin(field.type) is Literal
@@ -149,7 +225,7 @@ def _constants(cls: type[Model]) -> dict[str, tuple[object, ...]]:
 def _constructor(cls: type[Model]) -> _Builder:
     plan = {
         key: (field.name, _conversion(field.type))
-        for (_, key, _), field in zip(
+        for (_, key, *_), field in zip(
             _layout(cls), msgspec.structs.fields(cls), strict=True
         )
     }

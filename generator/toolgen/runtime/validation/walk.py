@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
-from ..core.jsontext import CONTAINERS, MAX_DEPTH, compact, identity, too_deep
+from ..core.jsontext import (
+    CONTAINERS,
+    MAX_DEPTH,
+    compact,
+    fits_decimal_limits,
+    identity,
+    number_of,
+    too_deep,
+)
 from ..core.paths import Path, pointer
 from ..core.rejection import MAX_PROBLEMS, Problem, Repair
 from ..schema.jsontypes import type_name
 from ..schema.view import SchemaView, Tag
 from . import hints as report
-from .repairs import reread
+from .repairs import is_portable_decimal, reread
 
 #: Turns a provider's spelling of a value back into the contract's.
 Restore: TypeAlias = Callable[[SchemaView, Any], Any]
@@ -23,6 +32,8 @@ class Rules(NamedTuple):
     reread_strings: bool = False
     drop_nulls: bool = False
     restore: Restore | None = None
+    #: A number that is no `format: decimal` becomes a float even if that loses digits.
+    round_floats: bool = False
 
 
 #: Past this many repairs in one call, strings are taken as sent. It bounds the time.
@@ -75,9 +86,24 @@ class Walk:
             return self._mend(view, value, path)
         if type(value) in view.normal_types:
             return value
-        if isinstance(value, CONTAINERS):
+        if isinstance(value, CONTAINERS) or (view.forks and view.may_be_decimal):
             return self._descend(view, value, path, valid=True)
-        # Only a whole float is left, where the view takes integers.
+        if type(value) is str:
+            # The bounds of a decimal string may be in a schema that knows no format.
+            return value if view.is_valid(value) else self._mend(view, value, path)
+        if view.is_decimal and "number" in view.named_types:
+            exact = Decimal(repr(value) if type(value) is float else value)
+            if not fits_decimal_limits(exact):
+                self.problems.append(report.past_decimal_limits(path))
+            return exact
+        return self._plain_number(view, value, path)
+
+    def _plain_number(self, view: SchemaView, value: Any, path: Path) -> Any:
+        if type(value) is int:
+            return value
+        if "number" in view.types:
+            return float(value) if self.rules.round_floats else number_of(str(value))
+        # Only a whole number with a point is left, where the view takes integers.
         if type_name(value) == "integer" or view.values is not None:
             return int(value)
         self.problems.append(report.inexact_integer(path))
@@ -85,7 +111,10 @@ class Walk:
 
     def _mend(self, view: SchemaView, value: Any, path: Path) -> Any:
         """Repair an invalid value, or record what is wrong with it."""
-        rereadable = type(value) is str and self.rules.reread_strings
+        rereadable = type(value) is str and (
+            self.rules.reread_strings
+            or (self.rules.drop_nulls and is_portable_decimal(view, value))
+        )
         if (
             rereadable
             and len(self.repairs) < MAX_REPAIRS
