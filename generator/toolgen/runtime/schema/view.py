@@ -17,7 +17,8 @@ from ..core.contract import Contract
 from ..core.jsontext import identity
 from ..core.paths import EACH
 from .decimals import says_decimal
-from .forks import Fork, ForkId, forks_of
+from .document import SchemaDocument
+from .forks import Fork, ForkId
 from .jsontypes import ALL_TYPES, type_name
 from .keywords import (
     CONSTRAINTS,
@@ -27,7 +28,6 @@ from .keywords import (
     conjuncts,
     keys_named,
     listed_values,
-    local_ref,
     walk,
 )
 from .verdicts import compile_schema, pattern_matcher
@@ -40,37 +40,18 @@ _MAX_COMBINATIONS = 4
 _MAX_KEPT_VIEWS = 2000
 
 
-class Schema:
-    """A self-contained 2020-12 document whose references all lead into `$defs`."""
+class Schema(SchemaDocument):
+    """A document together with its views."""
 
     def __init__(
         self, document: Node, *, closed: bool = True, is_call: bool = False
     ) -> None:
         """The root of a call is closed even if it declares no properties."""
-        self.document = document
+        super().__init__(document)
         self.is_call = is_call
         self.closed = closed
-        self.defs: dict[str, Subschema] = document.get("$defs", {})
         self._views: dict[tuple[tuple[int, ...], frozenset[ForkId]], SchemaView] = {}
-        self._made_up: dict[tuple[object, ...], Node] = {}
-        self._forks: dict[int, tuple[Node, list[Fork]]] = {}
         self.root = self.view([document])
-
-    @cached_property
-    def has_defaults(self) -> bool:
-        return any("default" in node for _, node in walk(self.document))
-
-    @cached_property
-    def has_decimals(self) -> bool:
-        return says_decimal(node for _, node in walk(self.document))
-
-    @cached_property
-    def compares_parsed_items(self) -> bool:
-        """Whether it compares UUIDs or date-times, which can be equal as different text."""
-        nodes = [node for _, node in walk(self.document)]
-        return any(n.get("format") in ("uuid", "date-time") for n in nodes) and any(
-            "uniqueItems" in node or "contains" in node for node in nodes
-        )
 
     def view(
         self, heads: Iterable[Subschema], settled: frozenset[ForkId] = frozenset()
@@ -91,32 +72,10 @@ class Schema:
         branches = [{"allOf": [*view.heads]} if view.heads else {} for view in distinct]
         return self.view([self.made_up(distinct, {"anyOf": branches})])
 
-    def made_up(self, key: tuple[object, ...], node: Node) -> Node:
-        """Keep one node per `key`, since views are told apart by their nodes' ids."""
-        return self._made_up.setdefault(key, node)
-
-    def forks_of(self, part: Node) -> list[Fork]:
-        """Made once for each part, for the same reason."""
-        if id(part) not in self._forks:
-            # With the part, so that its id is never used again.
-            self._forks.setdefault(id(part), (part, [*forks_of(part, self.defs)]))
-        return self._forks[id(part)][1]
-
     def limit_memory(self) -> None:
         """For a long-lived schema, whose calls can combine its conditions in endless ways."""
         if len(self._views) > _MAX_KEPT_VIEWS:
             self._views = {}
-
-    def standalone(self, node: Node) -> Node:
-        """`node` with the `$defs` entries that it needs."""
-        needed: dict[str, Subschema] = {}
-        pending: list[Subschema] = [node] if self.defs else []
-        while pending:
-            for _, inner in walk(pending.pop()):
-                if (name := local_ref(inner)) is not None and name not in needed:
-                    needed[name] = self.defs[name]
-                    pending.append(self.defs[name])
-        return {**node, "$defs": needed} if needed else node
 
 
 def arguments_schema(contract: Contract) -> Schema:
