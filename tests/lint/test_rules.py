@@ -165,6 +165,7 @@ SOUND = [
         {"timeout": COUNT, "timeout_unit": {"enum": ["s", "ms"], "description": "D."}}
     ),
     tool({"timeout": TEXT | {"description": "Such as 30s."}}),
+    tool({"amount": COUNT | {"type": "number", "format": "decimal"}}),
     tool({"key": TEXT, "value": TEXT}),
     *(
         tool({"owner": NULLABLE, "note": TEXT}, ["owner", "note"], effect="write")

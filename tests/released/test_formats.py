@@ -71,3 +71,13 @@ def test_a_state_opens_whole_and_its_approval_runs_once(package):
     again = box.conversation(state=stored("state")).approve(stored("pending"))
     assert again.code == "not_run"
     assert refunds == [stored("pending")["arguments"]]
+
+
+def test_an_approval_from_before_decimals_were_exact_runs_with_them(project):
+    shutil.copy(HERE / "decimals" / "pay_invoice.yaml", project.specs)
+    held = stored("decimals/approval")
+    handlers = SimpleNamespace(pay_invoice=lambda args, ctx: repr(args))
+    chat = project.build().Toolbox(handlers).conversation(state=held["state"])
+    outcome = chat.approve(held["pending"])
+    assert outcome.fingerprint == held["pending"]["fingerprint"]
+    assert "amount=Decimal('19.9'), rate=Decimal('1.10')" in outcome.text

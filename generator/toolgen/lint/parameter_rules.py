@@ -62,6 +62,8 @@ def _is_explained_by_shape(parameter: Parameter) -> bool:
 
 def _is_bare_quantity(parameter: Parameter) -> bool:
     """Whether neither a parameter beside it nor a string's form gives the unit."""
+    if "amount" in words(parameter.key) and parameter.view.may_be_decimal:
+        return False  # money with a point is not in cents
     own = {*words(parameter.key), "time", "unit", "units"}
     # Only a sibling such as `unit` or `timeout_unit` speaks of this quantity.
     beside = {

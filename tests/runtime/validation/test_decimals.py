@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 from tests.oracles import assert_clean_code, assert_passes
 from tests.support import Project
+from toolgen.runtime.core.jsontext import encode
+from toolgen.runtime.providers.reading import object_or_text
 
 LONG = "12345678901234567890.123456789012345678"
 SPECS = {
@@ -306,6 +308,13 @@ def test_a_reply_given_as_text_stays_exact_through_a_paused_step(box, paid):
         decisions = {call.call_id: True for call in step.pending}
         step = chat.resume_step(json.dumps(step.state)).run(decisions)
     assert [args.amount for args in paid] == [D(f"{LONG}1"), D(f"{LONG}2")]
+
+
+def test_streamed_arguments_stay_exact_and_can_go_back_to_an_sdk(package):
+    streamed = object_or_text(f'{{"number": {LONG}}}')
+    assert json.dumps(streamed) == json.dumps({"number": float(LONG)})
+    # The package has its own copy of the runtime, so the text goes between them.
+    assert package.validate("take", encode(streamed)).number == D(LONG)
 
 
 def test_a_result_that_is_no_class_keeps_its_strings_and_after_matches_by_value(box):

@@ -16,7 +16,8 @@ class Endpoint(Struct, frozen=True):
     """One tool on a backend.
 
     Each function gets the call's arguments as normalized JSON data. What the model left
-    out is absent at any depth, even if the schema has a default for it.
+    out is absent at any depth, even if the schema has a default for it. A number that
+    a float would round is a `Decimal`.
     """
 
     #: Returns the result, or raises a `BackendError`. Like a handler, it may be async.

@@ -24,7 +24,7 @@ _PART_OVERHEAD = 30
 
 def characters(data: Any) -> int:
     """As `json.dumps` writes it, which no SDK exceeds."""
-    return len(json.dumps(data))
+    return len(json.dumps(data, default=float))
 
 
 class _Part(NamedTuple):

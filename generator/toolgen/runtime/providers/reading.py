@@ -4,6 +4,7 @@ import base64
 import json
 from contextlib import suppress
 from enum import Enum
+from math import isinf
 from typing import Any
 
 from ..core.jsontext import (
@@ -84,6 +85,8 @@ def _float(literal: str) -> float:
     with suppress(UnreadableError):  # which comes out again when the call is read
         if isinstance(number := number_of(literal), float):
             return number
+    if isinf(float(literal)):
+        return float(literal)  # which keeps it out of the history too
     rounded = RoundedFloat(literal)
     rounded.literal = literal
     return rounded
