@@ -62,7 +62,9 @@ def test_the_page_works_from_an_empty_folder(tmp_path, page):
     assert checked.returncode == 0, checked.stdout
 
 
-@pytest.mark.parametrize("page", ["big-results.md", "files.md"])
+@pytest.mark.parametrize(
+    "page", ["big-results.md", "files.md", "money.md", "partial-updates.md"]
+)
 @pytest.mark.full
 def test_the_how_to_works_from_an_empty_folder(tmp_path, page):
     (tmp_path / "chart.png").write_bytes(PNG)

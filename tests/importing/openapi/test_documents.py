@@ -170,7 +170,39 @@ def places_in(value):
 
 
 #: Keys that the importer reads, and values that it does not expect under most of them.
-KEYS = ["type", "enum", "const", "items", "required", "properties", "allOf", "oneOf", "anyOf", "not", "nullable", "default", "format", "pattern", "discriminator", "additionalProperties", "content", "schema", "in", "name", "style", "encoding", "parameters", "requestBody", "responses", "tags", "servers", "$ref", "example", "examples", "description"]
+KEYS = [
+    "type",
+    "enum",
+    "const",
+    "items",
+    "required",
+    "properties",
+    "allOf",
+    "oneOf",
+    "anyOf",
+    "not",
+    "nullable",
+    "default",
+    "format",
+    "pattern",
+    "discriminator",
+    "additionalProperties",
+    "content",
+    "schema",
+    "in",
+    "name",
+    "style",
+    "encoding",
+    "parameters",
+    "requestBody",
+    "responses",
+    "tags",
+    "servers",
+    "$ref",
+    "example",
+    "examples",
+    "description",
+]
 JUNK = [None, True, 0, "", "a{", "null", [], [None], ["a", 1], [[]], {}, {"a": 1}, [{}]]
 JUNK += [ref("Pet"), [ref("Pet"), ref("Owner")], {"$ref": "#"}, {"$ref": 1}]
 
