@@ -14,6 +14,7 @@ NAMES = (
     "agent_loop",
     "stores",
     "mcp_round_trip",
+    "gateway",
     "hostile",
     "builds",
     "scaling",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.harness import TOOLGEN, Row, fastest, run
 
-_CALLS = 300
+CALLS = 300
 
 _CONTRACT = """
 name: price
@@ -39,7 +39,7 @@ class Shop(Handlers):
 toolbox = Toolbox(Shop())
 """
 
-_THEIRS = """
+FASTMCP_SHOP = """
 from typing import Annotated
 from fastmcp import FastMCP
 from pydantic import BaseModel, Field
@@ -75,22 +75,24 @@ def measure(folder: Path) -> Iterator[Row]:
     run([*TOOLGEN, "build", "specs"], folder)
     for kind, keyword in (("sync", "def"), ("async", "async def")):
         (folder / f"ours_{kind}.py").write_text(_OURS.format(keyword=keyword))
-        (folder / f"theirs_{kind}.py").write_text(_THEIRS.format(keyword=keyword))
+        (folder / f"theirs_{kind}.py").write_text(FASTMCP_SHOP.format(keyword=keyword))
         with (
-            _server([*TOOLGEN, "serve", f"ours_{kind}:toolbox"], folder) as ours,
-            _server([sys.executable, f"theirs_{kind}.py"], folder) as theirs,
+            server([*TOOLGEN, "serve", f"ours_{kind}:toolbox"], folder) as ours,
+            server([sys.executable, f"theirs_{kind}.py"], folder) as theirs,
         ):
-            times = fastest(partial(_call, ours), partial(_call, theirs))
+            times = fastest(
+                partial(call_repeatedly, ours), partial(call_repeatedly, theirs)
+            )
         yield Row(
             f"MCP round trip over stdio, {kind} handler",
-            times[0] / _CALLS,
+            times[0] / CALLS,
             "FastMCP",
-            times[1] / _CALLS,
+            times[1] / CALLS,
         )
 
 
 @contextmanager
-def _server(command: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[bytes]]:
+def server(command: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[bytes]]:
     environment = os.environ | {"FASTMCP_CHECK_FOR_UPDATES": "off"}
     with subprocess.Popen(
         command,
@@ -99,23 +101,23 @@ def _server(command: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[b
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     ) as process:
-        _call(process)  # waits for it to start, and warms it up
+        call_repeatedly(process)  # waits for it to start, and warms it up
         yield process
         process.communicate()
 
 
-def _call(server: subprocess.Popen[bytes]) -> None:
+def call_repeatedly(process: subprocess.Popen[bytes]) -> None:
     """A client that does no more than write a line and read one."""
-    assert server.stdin and server.stdout
-    for number in range(_CALLS):
+    assert process.stdin and process.stdout
+    for number in range(CALLS):
         request = {
             "jsonrpc": "2.0",
             "id": number,
             "method": "tools/call",
             "params": _CALL,
         }
-        server.stdin.write(json.dumps(request).encode() + b"\n")
-        server.stdin.flush()
-        answer = json.loads(server.stdout.readline())
+        process.stdin.write(json.dumps(request).encode() + b"\n")
+        process.stdin.flush()
+        answer = json.loads(process.stdout.readline())
         if answer.get("result", {}).get("structuredContent") != {"cents": 1000}:
-            raise RuntimeError(f"{server.args!r} answered {answer}")
+            raise RuntimeError(f"{process.args!r} answered {answer}")

@@ -11,7 +11,7 @@ import pytest
 from tests.files import PNG
 from tests.support import ROOT, run_python
 
-BLOCK = re.compile(r"(?:`([\w/.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:(end of )?`([\w/.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 
 
 def follow(page, folder, programs=Path(sys.executable).parent):
@@ -31,10 +31,13 @@ def follow(page, folder, programs=Path(sys.executable).parent):
         )
 
     steps = 0
-    for file, language, text in BLOCK.findall((ROOT / page).read_text("utf-8")):
+    for appends, file, language, text in BLOCK.findall(
+        (ROOT / page).read_text("utf-8")
+    ):
         if file:
             (folder / file).parent.mkdir(exist_ok=True)
-            (folder / file).write_text(text)
+            with (folder / file).open("a" if appends else "w") as saved:
+                saved.write(text)
         elif language == "python":
             result = shell("python -", input=text)
             assert result.returncode == 0, result.stderr
@@ -69,6 +72,14 @@ def test_the_page_works_from_an_empty_folder(tmp_path, page):
 def test_the_how_to_works_from_an_empty_folder(tmp_path, page):
     (tmp_path / "chart.png").write_bytes(PNG)
     assert follow(f"docs/how-to/{page}", tmp_path) == 2
+
+
+@pytest.mark.parametrize(
+    ("page", "steps"), [("mcp-gateway", 11), ("python-functions", 5)]
+)
+@pytest.mark.full
+def test_a_source_needs_no_handler(tmp_path, page, steps):
+    assert follow(f"docs/how-to/{page}.md", tmp_path) == steps
 
 
 def test_every_link_leads_somewhere():

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -28,6 +28,8 @@ class Settings(NamedTuple):
     toolbox: str | None = None
     #: A level for each lint rule whose own is overridden.
     lint: Mapping[str, str] = {}
+    #: For `serve` and `call`: where each service of the contracts is.
+    services: Mapping[str, Mapping[str, Any]] = {}
 
 
 def _list_of(names: tuple[str, ...]) -> tuple[Callable[[Any], object], str]:
@@ -55,6 +57,37 @@ _EXPECTED: dict[str, tuple[Callable[[Any], object], str]] = {
         and all(level in LINT_LEVELS for level in value.values()),
         f"a table that gives rules one of the levels {', '.join(LINT_LEVELS)}",
     ),
+    "services": (
+        lambda value: isinstance(value, dict)
+        and all(isinstance(table, dict) for table in value.values()),
+        "a table for each service",
+    ),
+}
+
+
+def _are_texts(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str) for value in values)
+
+
+_TEXT = (lambda value: isinstance(value, str) and value, "text")
+_TEXTS = (
+    lambda value: isinstance(value, dict) and _are_texts(value.values()),
+    "a table of texts",
+)
+_TARGETS = ("url", "command", "module")
+_EXPECTED_OF_A_SERVICE: dict[str, tuple[Callable[[Any], object], str]] = {
+    "url": _TEXT,
+    "command": (
+        lambda value: isinstance(value, list) and value and _are_texts(value),
+        "a list of words",
+    ),
+    "module": _TEXT,
+    "headers": _TEXTS,
+    "env": _TEXTS,
+    "timeout": (
+        lambda value: type(value) in (int, float) and value > 0,
+        "a number of seconds",
+    ),
 }
 
 
@@ -73,15 +106,14 @@ def load_settings(start: Path = Path()) -> Settings:
         table = dict(table)
     except (ValueError, TypeError, AttributeError) as error:
         raise CannotRunError(f"{path} cannot be read: {error}") from error
-    for key, value in table.items():
-        if key not in _EXPECTED:
+    _check(table, _EXPECTED, path, "tool.toolgen")
+    for name, service in table.get("services", {}).items():
+        heading = f"tool.toolgen.services.{name}"
+        _check(service, _EXPECTED_OF_A_SERVICE, path, heading)
+        if len(service.keys() & _TARGETS) > 1:
             raise CannotRunError(
-                f"{path}: [tool.toolgen] has no setting {key!r}. "
-                f"The settings are {', '.join(_EXPECTED)}."
+                f"{path}: [{heading}] takes only one of {', '.join(_TARGETS)}."
             )
-        accepts, expected = _EXPECTED[key]
-        if not accepts(value):
-            raise CannotRunError(f"{path}: `{key}` must be {expected}, not {value!r}.")
     if "out" in table:
         here = path.parent == Path.cwd().resolve()
         table["out"] = Path(table["out"]) if here else path.parent / table["out"]
@@ -89,3 +121,22 @@ def load_settings(start: Path = Path()) -> Settings:
         if key in table:
             table[key] = tuple(name for name in names if name in table[key])
     return Settings(**table)
+
+
+def _check(
+    table: Mapping[str, Any],
+    expectations: Mapping[str, tuple[Callable[[Any], object], str]],
+    path: Path,
+    heading: str,
+) -> None:
+    for key, value in table.items():
+        if key not in expectations:
+            raise CannotRunError(
+                f"{path}: [{heading}] has no setting {key!r}. "
+                f"The settings are {', '.join(expectations)}."
+            )
+        accepts, expected = expectations[key]
+        if not accepts(value):
+            may_be_secret = "services" in f"{heading}.{key}"
+            given = f", under [{heading}]" if may_be_secret else f", not {value!r}"
+            raise CannotRunError(f"{path}: `{key}` must be {expected}{given}.")

@@ -112,12 +112,13 @@ def test_the_mcp_page(app, monkeypatch):
 
 @pytest.mark.full
 def test_the_import_page(project):
-    (project.root / "post.py").write_text(*blocks("mcp-import", "python"))
-    command = python_arguments(blocks("mcp-import", "sh")[0].splitlines()[0])
+    (project.root / "post.py").write_text(*blocks("../importing", "python"))
+    [commands] = [text for text in blocks("../importing", "sh") if "post.py" in text]
+    command = python_arguments(commands.splitlines()[0])
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     imported = run_python(*command, cwd=project.root, env={"PATH": path})
 
     assert imported.returncode == 0, imported.stderr
-    assert [(project.specs / "postage.yaml").read_text()] == blocks(
-        "mcp-import", "yaml"
+    assert (project.specs / "postage.yaml").read_text() in blocks(
+        "../importing", "yaml"
     )

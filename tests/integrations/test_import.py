@@ -17,7 +17,7 @@ from pydantic import BaseModel, Field
 from tests.integrations.scenario import OFFERED
 from tests.integrations.servers import SERVE, in_thread
 from tests.support import run_python
-from toolgen.cli import import_
+from toolgen.integrations import _services
 
 
 def toolgen(folder, *arguments, **options):
@@ -137,8 +137,8 @@ def test_an_odd_tool_does_not_end_the_import(project):
 def test_a_command_is_split_as_its_platform_would(
     monkeypatch, platform, command, words
 ):
-    monkeypatch.setattr(import_, "sys", SimpleNamespace(platform=platform))
-    assert import_._words(command) == words
+    monkeypatch.setattr(_services, "sys", SimpleNamespace(platform=platform))
+    assert _services.split_command(command) == words
 
 
 def test_pages_that_never_end(project):

@@ -14,16 +14,30 @@ from ..runtime.core.libraries import require
 #: Like `RUNTIME_NEEDS`, by the form of `via`. Its name starts that of each module.
 NEEDS = {
     "http": {"httpx": "httpx>=0.28,<1"},
-    "mcp": {"mcp": "mcp>=2.3,<3"},
+    "mcp": {"mcp": "mcp>=2.4,<3"},
     "function": {"pydantic": "pydantic>=2.11,<3"},
 }
 #: The module and the form of each backend.
-_BACKENDS: dict[str, tuple[str, str]] = {"Http": ("http", "http")}
+_BACKENDS = {
+    "Functions": ("function", "function"),
+    "Http": ("http", "http"),
+    "Mcp": ("mcp", "mcp"),
+}
 
-__all__ = ["Backend", "Endpoint", "Http", "ServiceError", "ServiceFault"]
+__all__ = [
+    "Backend",
+    "Endpoint",
+    "Functions",
+    "Http",
+    "Mcp",
+    "ServiceError",
+    "ServiceFault",
+]
 
 if TYPE_CHECKING:
+    from .function import Functions
     from .http import Http
+    from .mcp import Mcp
 else:
 
     def __getattr__(name: str) -> object:

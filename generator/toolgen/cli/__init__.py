@@ -12,7 +12,7 @@ from toolgen import __version__
 from toolgen.findings import CannotRunError
 from toolgen.runtime.core.libraries import LibraryError
 
-_NOT_COMMANDS = ("__init__", "output")
+_NOT_COMMANDS = ("__init__", "output", "services")
 
 
 def _modules() -> dict[str, str]:

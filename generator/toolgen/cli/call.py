@@ -6,15 +6,16 @@ from typing import Any
 
 import click
 
-from toolgen.findings import CannotRunError
-from toolgen.runtime.calls.loading import LoadError, load_conversation
+from toolgen.cli.services import configured_services
+from toolgen.findings import CannotRunError, printable
+from toolgen.integrations._flags import ToolboxFlags, toolbox_flags
+from toolgen.runtime.calls.loading import LoadError
 from toolgen.sources.textfiles import read_text
 
 
-@click.command("call")
-@click.argument("toolbox", metavar="MODULE:TOOLBOX")
-@click.argument("tool")
-@click.argument("arguments", default="{}")
+@click.command("call", context_settings={"obj": configured_services})
+@click.argument("words", metavar="[MODULE:TOOLBOX] TOOL [ARGUMENTS]", nargs=-1)
+@toolbox_flags
 @click.option("--approve", is_flag=True, help="Approve the call if it needs that.")
 @click.option(
     "--state",
@@ -22,29 +23,47 @@ from toolgen.sources.textfiles import read_text
     help="Keep the conversation in this file, so that `after` sees earlier calls.",
 )
 def command(
-    toolbox: str, tool: str, arguments: str, approve: bool, state: Path | None
+    words: tuple[str, ...], flags: ToolboxFlags, approve: bool, state: Path | None
 ) -> None:
     """Call TOOL and print what the model would see.
 
     ARGUMENTS is JSON text, or - to read it from standard input. The exit status is 1
-    unless the call succeeds.
+    unless the call succeeds. Without MODULE:TOOLBOX, the tool runs on the service that
+    its `via` names.
     """
+    toolbox, tool, arguments = _parts(words)
     sent = sys.stdin.buffer.read() if arguments == "-" else arguments
     with contextlib.redirect_stdout(sys.stderr):
-        chat = _conversation(toolbox, state)
+        chat = _conversation(toolbox, flags, state)
         outcome = (chat.using(approve=lambda call: True) if approve else chat).call(
             tool, sent
         )
     if state:
         state.write_text(json.dumps(chat.state()), "utf-8")
     click.echo(outcome.text)
+    for attachment in outcome.attachments:
+        click.echo(printable(f"Attached: {attachment.label}"), err=True)
     if outcome.is_error:
         raise SystemExit(1)
 
 
-def _conversation(reference: str, state: Path | None) -> Any:
+def _parts(words: tuple[str, ...]) -> tuple[str | None, str, str]:
+    """A tool's name never has a colon, and its arguments are never a name."""
+    first, second, *_ = *words, "", ""
+    has_toolbox = ":" in first or second.isidentifier() or len(words) == 3
+    toolbox, rest = (words[0], words[1:]) if has_toolbox else (None, words)
+    if len(rest) not in (1, 2):
+        raise click.UsageError(
+            "Name one tool, and give its arguments as one JSON text."
+        )
+    return toolbox, rest[0], rest[1] if rest[1:] else "{}"
+
+
+def _conversation(
+    reference: str | None, flags: ToolboxFlags, state: Path | None
+) -> Any:
     try:
-        chat = load_conversation(reference)
+        chat = flags.conversation(reference)
         if state and state.exists():
             stored = json.loads(read_text(state))
             resumed = chat.toolbox.conversation(chat.context, state=stored)

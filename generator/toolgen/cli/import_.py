@@ -1,15 +1,24 @@
 import os
 import re
-import shlex
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import click
 
+from toolgen.backends import NEEDS as BACKEND_NEEDS
 from toolgen.cli.output import format_option, progress_bar, say, show
-from toolgen.findings import Finding, FindingError, any_at, counted, file_error, ordered
+from toolgen.findings import (
+    CannotRunError,
+    Finding,
+    FindingError,
+    any_at,
+    counted,
+    file_error,
+    ordered,
+)
 from toolgen.importing.definitions import find_definitions
 from toolgen.importing.drift import Comparison
 from toolgen.importing.imported import Listing
@@ -18,6 +27,8 @@ from toolgen.importing.openapi import Selection, is_openapi, read_openapi
 from toolgen.importing.saving import save_contracts
 from toolgen.importing.source import read_document
 from toolgen.integrations import NEEDS
+from toolgen.integrations._services import split_command
+from toolgen.runtime.calls.loading import LoadError, load_named
 from toolgen.runtime.core.libraries import require
 from toolgen.runtime.core.via import SERVICE_NAME
 from toolgen.sources.documents import Document
@@ -68,6 +79,9 @@ def _choosing(option: str, about: str) -> Callable[[Callable[..., None]], Any]:
     "--stdio", is_flag=True, help="SOURCE is the command that starts an MCP server."
 )
 @click.option(
+    "--python", is_flag=True, help="SOURCE is a module, whose functions are the tools."
+)
+@click.option(
     "--header",
     "headers",
     metavar="'NAME: VALUE'",
@@ -89,6 +103,7 @@ def command(
     check: bool,
     accepted: tuple[str, ...],
     stdio: bool,
+    python: bool,
     headers: tuple[str, ...],
     timeout: float,
     output_format: str,
@@ -98,7 +113,8 @@ def command(
     """Write a contract for each tool in SOURCE.
 
     SOURCE is an OpenAPI document, a JSON, JSON Lines or YAML file that holds tool
-    definitions, the URL of an MCP server, or with --stdio a server's command line, in quotes.
+    definitions, or the URL of an MCP server. With --stdio it is a server's command line,
+    in quotes, and with --python a module.
     """
     if service is not None and not re.fullmatch(SERVICE_NAME, service):
         raise click.UsageError(
@@ -107,14 +123,23 @@ def command(
         )
     if check and accepted:
         raise click.UsageError("--check writes nothing, so it cannot --accept.")
+    if python and any([stdio, headers, output_schemas, *chosen.values()]):
+        raise click.UsageError(
+            "--python takes no option that is for a server or OpenAPI."
+        )
     try:
-        document = _document(source, stdio, headers, timeout)
-        listing = _listing(document, Selection(**chosen), output_schemas, out, service)
+        if python:
+            listing = _functions(source)
+        else:
+            document = _document(source, stdio, headers, timeout)
+            listing = _listing(
+                document, Selection(**chosen), output_schemas, out, service
+            )
     except FindingError as error:
         findings, summary = [error.finding], f"Wrote 0 contracts to {out}."
     else:
-        is_file = listing.document.name == source
-        location = Path(os.path.relpath(source)).as_posix() if is_file else None
+        is_server = not python and listing.document.name != source
+        location = None if is_server else Path(os.path.relpath(source)).as_posix()
         comparison = Comparison(listing, out, service, location)
         findings, summary = _check(comparison) if check else _save(comparison, accepted)
     show(ordered(findings), output_format)
@@ -185,19 +210,23 @@ def _document(
 
 
 def _words(command_line: str) -> list[str]:
-    lexer = shlex.shlex(command_line, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    if sys.platform == "win32":
-        # Paths there have backslashes, and may have an apostrophe inside a word.
-        lexer.escape = ""
-        lexer.quotes = "\"'" if re.search(r"(^|[\s=])'", command_line) else '"'
     try:
-        words = [*lexer]
+        return split_command(command_line)
     except ValueError as error:
-        raise click.UsageError(f"The command cannot be read: {error}.") from error
-    if not words:
-        raise click.UsageError("The command is empty.")
-    return words
+        raise click.UsageError(str(error)) from error
+
+
+def _functions(reference: str) -> Listing:
+    require("Importing functions", BACKEND_NEEDS["function"])
+    from toolgen.importing.functions import listing_from_module  # brings in pydantic
+
+    if reference.endswith(".py"):
+        raise click.UsageError("--python takes a module's name, such as `app.tools`.")
+    try:
+        with redirect_stdout(sys.stderr):  # the module may print
+            return listing_from_module(load_named(reference), reference)
+    except LoadError as error:
+        raise CannotRunError(str(error)) from error
 
 
 def _header(text: str) -> tuple[str, str]:

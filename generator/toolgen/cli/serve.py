@@ -1,4 +1,8 @@
-# Generated packages carry the same command, so it lives among the integrations.
-from toolgen.integrations.serve import command
+from copy import copy
 
-__all__ = ["command"]
+from toolgen.cli.services import configured_services
+from toolgen.integrations import serve
+
+# Generated packages carry the same command, but only this one reads the settings.
+command = copy(serve.command)
+command.context_settings = {"obj": configured_services}

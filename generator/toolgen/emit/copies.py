@@ -10,7 +10,7 @@ from toolgen.settings import BACKEND_NAMES, Settings
 _SOURCE = Path(toolgen.__file__).parent
 _FOR_EVERY_INTEGRATION = ("__init__", "_calls", "_conversations", "_progress")
 _INTEGRATIONS = {
-    "mcp": ("mcp", "serve", "_mcp_calls", "_stdio"),
+    "mcp": ("mcp", "serve", "_flags", "_services", "_mcp_calls", "_stdio"),
     "pydantic-ai": ("pydantic_ai",),
     "openai-agents": ("openai_agents", "_agent_runs"),
     "langchain": ("langchain", "_graph_files", "_graph_replies", "_graph_turns"),

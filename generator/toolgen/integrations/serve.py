@@ -5,15 +5,16 @@ import re
 import socket
 from collections.abc import Container
 from importlib import import_module
-from pkgutil import resolve_name
 from typing import Any
 
-from ..runtime.calls.loading import LoadError, load_conversation
+from ..runtime.calls.loading import LoadError, load_named
 from ..runtime.core.libraries import LibraryError, require
 from . import NEEDS
 
 try:
     import click
+
+    from ._flags import ToolboxFlags, toolbox_flags
 except ImportError:
     require("Serving over MCP", NEEDS["mcp"])  # click comes with the SDK
     raise
@@ -27,7 +28,8 @@ class _CannotServe(click.ClickException):
 
 
 @click.command("serve")
-@click.argument("toolbox", metavar="MODULE:TOOLBOX")
+@click.argument("toolbox", metavar="[MODULE:TOOLBOX]", required=False)
+@toolbox_flags
 @click.option(
     "--host-approves",
     is_flag=True,
@@ -74,22 +76,31 @@ class _CannotServe(click.ClickException):
     help="Also accept this name in the Host and Origin headers.",
 )
 def command(
-    toolbox: str,
+    toolbox: str | None,
+    flags: ToolboxFlags,
     host_approves: bool,
     conversation: str | None,
     store: str | None,
     http: bool,
     **web: Any,
 ) -> None:
-    """Serve a toolbox over MCP."""
+    """Serve a toolbox over MCP.
+
+    Without MODULE:TOOLBOX, the built package is served, and each tool runs on the
+    service that its `via` names.
+    """
     if not http:
         _refuse_given(web)
+    if conversation and (flags.only or not toolbox):
+        raise click.UsageError(
+            "--conversation chooses the tools itself. It needs MODULE:TOOLBOX, and no --only."
+        )
     try:
         require("Serving over MCP", NEEDS["mcp"])
         if http:
-            _serve_http(toolbox, store, conversation, host_approves, **web)
+            _serve_http(toolbox, flags, store, conversation, host_approves, **web)
         else:
-            _serve_stdio(toolbox, store, conversation, host_approves)
+            _serve_stdio(toolbox, flags, store, conversation, host_approves)
     except (LoadError, LibraryError) as error:
         raise _CannotServe(str(error)) from error
 
@@ -103,19 +114,24 @@ def _refuse_given(http_options: Container[str | None]) -> None:
 
 
 def _serve_stdio(
-    toolbox: str, store: str | None, conversation: str | None, host_approves: bool
+    toolbox: str | None,
+    flags: ToolboxFlags,
+    store: str | None,
+    conversation: str | None,
+    host_approves: bool,
 ) -> None:
     from ._stdio import claim_stdio
     from .mcp import run_stdio
 
     claim_stdio()  # before the application is imported, which may print
-    chat = _load(toolbox, store)
+    chat = _load(toolbox, flags, store)
     supply = _function(conversation) or (lambda request: chat)
     run_stdio(chat.toolbox, conversation=supply, host_approves=host_approves)
 
 
 def _serve_http(
-    toolbox: str,
+    toolbox: str | None,
+    flags: ToolboxFlags,
     store: str | None,
     conversation: str | None,
     host_approves: bool,
@@ -128,7 +144,7 @@ def _serve_http(
 ) -> None:
     from .mcp import UnsafeServerError, http_app
 
-    chat = _load(toolbox, store)
+    chat = _load(toolbox, flags, store)
     if chat.context is not None or chat.approver is not chat.toolbox.approver:
         raise _CannotServe(
             f"{toolbox} is one conversation, which HTTP clients must not share. "
@@ -146,7 +162,7 @@ def _serve_http(
         raise _CannotServe(str(error)) from error
     listener = _listener(host, port, beyond_loopback=bool(auth) or no_auth)
     url = f"http://{_in_url(host)}:{listener.getsockname()[1]}/mcp"
-    click.echo(f"Serving {toolbox} at {url}", err=True)
+    click.echo(f"Serving {toolbox or chat.toolbox.catalog.package} at {url}", err=True)
 
     import uvicorn
 
@@ -156,8 +172,8 @@ def _serve_http(
     uvicorn.Server(config).run([listener])
 
 
-def _load(toolbox: str, store: str | None) -> Any:
-    chat = load_conversation(toolbox)
+def _load(toolbox: str | None, flags: ToolboxFlags, store: str | None) -> Any:
+    chat = flags.conversation(toolbox)
     if store is None:
         return chat
     if chat.toolbox.store is not None:
@@ -214,7 +230,7 @@ def _in_url(host: str) -> str:
 def _function(reference: str | None) -> Any:
     if reference is None:
         return None
-    if not callable(found := _named(reference)):
+    if not callable(found := load_named(reference)):
         raise LoadError(f"{reference} is not a function.")
     return found
 
@@ -226,21 +242,12 @@ def _auth(reference: str | None) -> Any:
 
     if reference is None:
         return None
-    match _named(reference):
+    match load_named(reference):
         case (AuthSettings() as settings, verifier) if hasattr(
             verifier, "verify_token"
         ):
             return Auth(settings, verifier)
     raise LoadError(f"{reference} is not a pair of AuthSettings and a TokenVerifier.")
-
-
-def _named(reference: str) -> Any:
-    try:
-        return resolve_name(reference)
-    except Exception as error:
-        raise LoadError(
-            f"Cannot load {reference}: {type(error).__name__}: {error}"
-        ) from error
 
 
 if __name__ == "__main__":

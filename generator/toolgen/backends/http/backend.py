@@ -19,10 +19,10 @@ from ...runtime.calls.running import is_async
 from ...runtime.core.contract import Contract
 from ...runtime.core.jsontext import MAX_BYTES
 from ...runtime.core.via import Operation, is_token
+from ..redaction import filter_logs
 from .clients import OwnClients
 from .drafts import Drafter, is_header_value
 from .exchange import Exchange, Terms
-from .redaction import filter_logs
 
 Values: TypeAlias = Mapping[str, str]
 #: The same for every call, or a function of the call's context.

@@ -12,9 +12,9 @@ from msgspec import Struct
 from ...runtime.calls.backend_errors import ServiceFault
 from ...runtime.calls.context import Context
 from ...runtime.core.via import Operation
+from ..redaction import SENDING, Secrets, secrets_among
 from . import replies
 from .drafts import Draft
-from .redaction import SENDING, Secrets, secrets_among
 from .styles import Pair, escaped, query_text
 
 #: The only headers in which an argument overrules the application.

@@ -15,7 +15,7 @@ from ...runtime.calls.context import Context
 from ...runtime.core.jsontext import compact, number_of
 from ...runtime.core.via import essence, is_json
 from ...runtime.core.wording import clip
-from .redaction import Secrets
+from ..redaction import Secrets
 
 _MAX_MESSAGE = 1000
 _UNAUTHORIZED = (401, 407)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias
@@ -63,6 +63,12 @@ class Conversation(Scope, Generic[Context_contra]):
             other.context = context
         if approve is not _SAME:
             other.approver = Callee(approve, "the approver") if approve else None
+        return other
+
+    def narrowed(self, only: Iterable[str]) -> Conversation:
+        """The same conversation, with fewer of its tools."""
+        other = copy.copy(self)
+        other.toolbox = self.toolbox.narrowed(only)
         return other
 
     def call(

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
 from importlib import import_module
 from typing import Any
@@ -13,6 +15,26 @@ class LoadError(Exception):
     pass
 
 
+def load_named(reference: str, folder: str | os.PathLike[str] = ".") -> Any:
+    """What "module" or "module:attribute" names. `folder` is searched first."""
+    if os.path.abspath(folder) not in sys.path:
+        sys.path.insert(0, os.path.abspath(folder))
+    module_name, _, attribute = reference.partition(":")
+    with _loading(reference):
+        steps = attribute.split(".") if attribute else ()
+        return reduce(getattr, steps, import_module(module_name))
+
+
+@contextmanager
+def _loading(reference: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise LoadError(
+            f"Cannot load {reference}: {type(error).__name__}: {error}"
+        ) from error
+
+
 def load_conversation(reference: str) -> Any:
     """A conversation with what `reference` names.
 
@@ -22,16 +44,10 @@ def load_conversation(reference: str) -> Any:
     module_name, _, attribute = reference.partition(":")
     if not module_name or not attribute:
         raise LoadError(f"{reference!r} is not of the form MODULE:ATTRIBUTE.")
-    if os.getcwd() not in sys.path:
-        sys.path.insert(0, os.getcwd())
-    try:
-        found: Any = reduce(getattr, attribute.split("."), import_module(module_name))
-        if callable(found) and not isinstance(found, type):
+    found = load_named(reference)
+    if callable(found) and not isinstance(found, type):
+        with _loading(reference):
             found = found()
-    except Exception as error:
-        raise LoadError(
-            f"Cannot load {reference}: {type(error).__name__}: {error}"
-        ) from error
     toolbox: Any = (
         found if hasattr(found, "catalog") else getattr(found, "toolbox", None)
     )
@@ -39,11 +55,11 @@ def load_conversation(reference: str) -> Any:
         raise LoadError(
             f"{reference} is not a Toolbox. Name a value such as `Toolbox(MyHandlers())`."
         )
-    _check_version(toolbox.catalog)
+    check_version(toolbox.catalog)
     return found.conversation() if found is toolbox else found
 
 
-def _check_version(catalog: Any) -> None:
+def check_version(catalog: Any) -> None:
     """This code calls into the package's copy of the runtime, so the two must be alike."""
     built_by = getattr(catalog, "built_by", "0.1.0")  # which did not record itself
     if built_by != __version__:

@@ -94,7 +94,15 @@ def shared_loop() -> asyncio.AbstractEventLoop:
     A handler on that loop may itself make a sync call, which blocks the loop. Such a
     call gets the next one.
     """
-    depth: int = getattr(_this_thread, "depth", 0)
+    return _loop_at(getattr(_this_thread, "depth", 0))
+
+
+def backends_loop() -> asyncio.AbstractEventLoop:
+    """For connections. No handler runs on it, so none can block it."""
+    return _loop_at(-1)
+
+
+def _loop_at(depth: int) -> asyncio.AbstractEventLoop:
     if depth not in _loops:
         loop = asyncio.new_event_loop()
         if _loops.setdefault(depth, loop) is loop:

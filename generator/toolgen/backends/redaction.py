@@ -12,8 +12,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-from ...runtime.core.jsontext import compact
-from .styles import Pair
+from ..runtime.core.jsontext import compact
 
 HIDDEN = "[redacted]"
 
@@ -28,7 +27,13 @@ _HARMLESS = re.compile(
 _LONG = 12
 #: A shorter secret is hidden only as a whole word, or it would be found everywhere.
 _DISTINCTIVE = 8
-_LOGGERS = ("httpx", "httpcore.http11", "httpcore.http2", "httpcore.connection")
+_LOGGERS = (
+    "httpx",
+    "httpx2",
+    "httpcore.http11",
+    "httpcore.http2",
+    "httpcore.connection",
+)
 
 
 class Secrets:
@@ -66,9 +71,13 @@ class Secrets:
 
 
 @lru_cache(maxsize=256)
-def secrets_among(pairs: tuple[Pair, ...]) -> Secrets:
+def secrets_among(pairs: tuple[tuple[str, str], ...]) -> Secrets:
     """`pairs` are the headers and parameters that the application has set."""
     return Secrets(secret for pair in pairs for secret in _credentials(*pair))
+
+
+def is_credential(name: str) -> bool:
+    return bool(_CREDENTIAL.search(name.lower()))
 
 
 def _credentials(name: str, value: str) -> Iterator[str]:
@@ -78,9 +87,7 @@ def _credentials(name: str, value: str) -> Iterator[str]:
             key, _, held = cookie.partition("=")
             yield from _credentials(key.strip(), unquote(held).strip('"'))
             yield from _credentials(key.strip(), held)
-    elif _CREDENTIAL.search(name) or (
-        len(value) >= _LONG and not _HARMLESS.search(name)
-    ):
+    elif is_credential(name) or (len(value) >= _LONG and not _HARMLESS.search(name)):
         scheme, _, token = value.partition(" ")
         yield from (value, token.strip())
         # As in `Token token="abc"`.
