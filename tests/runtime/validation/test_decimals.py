@@ -35,6 +35,7 @@ input_schema:
     number: {{$ref: "_types.yaml#/$defs/Number"}}
     text: {{$ref: "_types.yaml#/$defs/Text"}}
     cents: {{type: number, format: decimal, multipleOf: 0.01, maximum: 9999999999999999.99}}
+    capped: {{type: number, format: decimal, maximum: 100}}
     bounded: {{$ref: "_types.yaml#/$defs/Text", minimum: 0.1, multipleOf: 0.05}}
     either: {{type: [number, string, "null"], format: decimal, minimum: 0}}
     or_all: {{anyOf: [{{$ref: "_types.yaml#/$defs/Number"}}, {{const: all}}]}}
@@ -206,10 +207,11 @@ def test_a_dict_may_hold_decimals_and_a_float_is_its_shortest_form(package):
         ("cents", "1.0000000000000000000001", "constraint_failed", "multiple of 0.01"),
         ("bounded", '"0.05"', "out_of_range", "at least 0.1"),
         ("bounded", '"0.11"', "constraint_failed", "multiple of 0.05"),
+        ("capped", "100.000000000000000001", "out_of_range", "at most 100"),
         ("either", '"-1"', "out_of_range", "at least 0"),
         ("listed", "0.10000000000000000001", "not_in_enum", LONG),
         ("distinct", "[1.10, 1.1]", "constraint_failed", "no repeated"),
-        ("plain", "0.99999999999999999999", "out_of_range", "15 digits"),
+        ("plain", "0.99999999999999999999", "out_of_range", "less than 1"),
         ("plain", '"0.1234567890123456789"', "wrong_type", "a number"),
         ("count", "3.50", "wrong_type", "an integer"),
         ("number", '"NaN"', "wrong_type", "a decimal number"),

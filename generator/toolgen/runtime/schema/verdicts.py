@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NoReturn
 
 from ..core.jsontext import compact, exact_copy
-from .decimals import DECIMAL, bounds_of, decimal_in, says_decimal
+from .decimals import DECIMAL, bounds_of, broken_bound, decimal_in, says_decimal
 from .distinct import DISTINCT_ITEMS, KEYWORDS
 from .encodings import with_encodings_as_patterns
 from .keywords import Node, conjuncts, walk
@@ -88,21 +88,21 @@ def _decimal_formats(schema: Node) -> dict[str, Callable[[str], bool]]:
     nodes = [node for _, node in walk(schema)]
     if not says_decimal(nodes):
         return {}
-    formats = {DECIMAL: _decimal_matcher(lambda number: True)}
+    formats: dict[str, Callable[[str], bool]] = {
+        DECIMAL: partial(_is_decimal_within, [])
+    }
     for node in nodes:
         parts = conjuncts([node], schema.get("$defs", {}))
         if says_decimal(parts) and (bounds := bounds_of(parts)):
             name = f"{DECIMAL} {compact(bounds)}"
-            clauses = [{keyword: bound} for keyword, bound in bounds]
-            formats[name] = _decimal_matcher(compile_schema({"allOf": clauses}))
+            formats[name] = partial(_is_decimal_within, bounds)
             node.setdefault("allOf", []).append({"format": name})
     return formats
 
 
-def _decimal_matcher(is_in_bounds: Callable[[Any], bool]) -> Callable[[str], bool]:
-    return lambda text: (number := decimal_in(text)) is not None and is_in_bounds(
-        number
-    )
+def _is_decimal_within(bounds: list[tuple[str, Any]], text: str) -> bool:
+    number = decimal_in(text)
+    return number is not None and not broken_bound(number, bounds)
 
 
 def _reinforced(schema: Node) -> Node:

@@ -17,6 +17,7 @@ from ..core.jsontext import (
 )
 from ..core.paths import Path, pointer
 from ..core.rejection import MAX_PROBLEMS, Problem, Repair
+from ..schema.decimals import bounds_of, broken_bound
 from ..schema.jsontypes import type_name
 from ..schema.view import SchemaView, Tag
 from . import hints as report
@@ -92,11 +93,17 @@ class Walk:
             # The bounds of a decimal string may be in a schema that knows no format.
             return value if view.is_valid(value) else self._mend(view, value, path)
         if view.is_decimal and "number" in view.named_types:
-            exact = Decimal(repr(value) if type(value) is float else value)
-            if not fits_decimal_limits(exact):
-                self.problems.append(report.past_decimal_limits(path))
-            return exact
+            return self._decimal(view, value, path)
         return self._plain_number(view, value, path)
+
+    def _decimal(self, view: SchemaView, value: Any, path: Path) -> Decimal:
+        exact = Decimal(repr(value) if type(value) is float else value)
+        if not fits_decimal_limits(exact):
+            self.problems.append(report.past_decimal_limits(path))
+        elif keyword := broken_bound(exact, bounds_of(view.parts)):
+            code = report.CODES.get(keyword, "constraint_failed")
+            self.problems.append(report.unexpected(view, code, path))
+        return exact
 
     def _plain_number(self, view: SchemaView, value: Any, path: Path) -> Any:
         if type(value) is int:
