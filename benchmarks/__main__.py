@@ -17,6 +17,7 @@ NAMES = (
     "gateway",
     "hostile",
     "builds",
+    "openapi",
     "scaling",
     "report",
 )

@@ -46,23 +46,51 @@ _, status, usage = os.wait4(child.pid, 0)
 print(time.perf_counter() - started, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
 """
 
+#: The same for a server on standard input and output, timed until it has answered.
+_ASKER = """
+import os, subprocess, sys, time
+question = sys.stdin.buffer.read()
+started = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+child.stdin.write(question)
+child.stdin.flush()
+answer = child.stdout.readline()
+seconds = time.perf_counter() - started
+child.stdin.close()
+_, status, usage = os.wait4(child.pid, 0)
+print(seconds, usage.ru_maxrss, os.waitstatus_to_exitcode(status), flush=True)
+sys.stdout.buffer.write(answer)
+"""
+
 
 def run(command: Sequence[object], cwd: Path, *, status: int = 0) -> Run:
     """Time a new process, which has to end with `status`."""
+    return _launch(_LAUNCHER, command, cwd, status)[0]
+
+
+def until_answered(server: Sequence[object], cwd: Path, line: str) -> tuple[Run, str]:
+    """Time a new server until it has answered one line, and give that answer."""
+    return _launch(_ASKER, server, cwd, 0, f"{line}\n")
+
+
+def _launch(
+    launcher: str, command: Sequence[object], cwd: Path, status: int, given: str = ""
+) -> tuple[Run, str]:
     environment = {
         k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"
     }
     launched = subprocess.run(
-        [sys.executable, "-c", _LAUNCHER, *map(str, command)],
+        [sys.executable, "-c", launcher, *map(str, command)],
         cwd=cwd,
-        env=environment,
+        env=environment | {"FASTMCP_CHECK_FOR_UPDATES": "off"},
+        input=given,
         capture_output=True,
         text=True,
         check=True,
     )
-    seconds, peak, ended = launched.stdout.split()
+    figures, _, output = launched.stdout.partition("\n")
+    seconds, peak, ended = figures.split()
     if int(ended) != status:
         raise RuntimeError(f"{command} ended with {ended}:\n{launched.stderr}")
-    return Run(
-        float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
-    )
+    megabytes = int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+    return Run(float(seconds), megabytes), output

@@ -32,6 +32,8 @@ Observer: TypeAlias = Callable[[Outcome], object]
 
 #: How many narrowed toolboxes are kept, each with the definitions that it has written.
 _MAX_SELECTIONS = 64
+#: Up to this many are loaded to write their definitions.
+_FEW_TOOLS = 30
 
 
 class ToolboxError(ValueError):
@@ -191,16 +193,27 @@ class BoundTools:
         from ..providers import provider_named
 
         names = self.offered(include_deprecated=include_deprecated)
-        writers = [self[name].writer for name in names]
         target = provider_named(provider)
-        if target.max_tools and len(writers) > target.max_tools:
+        if target.max_tools and len(names) > target.max_tools:
             LOGGER.warning(
                 "%s takes %d tools a request, not %d; select some with `only`",
                 provider,
                 target.max_tools,
-                len(writers),
+                len(names),
             )
-        return [fresh_copy(d) for d in target.definitions(writers, strict=strict)]
+        built = {} if strict else self._built_definitions(target.name, names)
+        writers = [self[name].writer for name in names if name not in built]
+        written = map(fresh_copy, target.definitions(writers, strict=strict))
+        return [built.get(name) or next(written) for name in names]
+
+    def _built_definitions(self, provider: str, names: list[str]) -> dict[str, Any]:
+        """For many tools, reading what the build wrote is much faster than loading each."""
+        if len(names) <= _FEW_TOOLS:
+            return {}
+        catalog = self.catalog
+        # What a tool says of its `after` depends on the other tools that are held.
+        alike = (name for name in names if not catalog.entries[name].after)
+        return {n: d for n in alike if (d := catalog.built_definition(provider, n))}
 
     def stats(self) -> dict[str, ToolStats]:
         """By the name that the model calls. Invented names share one entry."""

@@ -36,6 +36,18 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     via: Via | None = None
 
 
+class _Envelope(msgspec.Struct, rename="camel"):
+    """Where the providers' definitions have the name of their tool."""
+
+    name: str = ""
+    function: "_Envelope | None" = None
+    tool_spec: "_Envelope | None" = None
+
+    @property
+    def tool(self) -> str:
+        return (self.function or self.tool_spec or self).name
+
+
 class Catalog:
     built_by = __version__
 
@@ -44,16 +56,32 @@ class Catalog:
         package: str,
         entries: Mapping[str, Entry],
         load: Callable[[Entry], Tool[Any]],
+        read_definitions: Callable[[str], bytes | None] = lambda provider: None,
     ) -> None:
+        """`read_definitions` gives a provider's plain list, if the build wrote one."""
         self.package = package
         self.entries = entries
         self._load = load
+        self._read_definitions = read_definitions
+        self._definitions: dict[str, dict[str, msgspec.Raw]] = {}
         self._loaded: dict[str, Tool[Any]] = {}
 
     def tool(self, name: str) -> Tool[Any]:
         if name not in self._loaded:
             self._loaded[name] = self._load(self.entries[name])
         return self._loaded[name]
+
+    def built_definition(self, provider: str, name: str) -> Any:
+        """A fresh copy of the tool's plain definition. None if the build wrote none."""
+        if provider not in self._definitions:
+            text = self._read_definitions(provider) or b"[]"
+            entries = msgspec.json.decode(text, type=list[msgspec.Raw])
+            self._definitions[provider] = {
+                msgspec.json.decode(entry, type=_Envelope).tool: entry
+                for entry in entries
+            }
+        entry = self._definitions[provider].get(name)
+        return None if entry is None else msgspec.json.decode(entry)
 
     def validate(self, name: str, arguments: Arguments = None) -> Model | Rejection:
         """Normalized arguments for the named tool, or the reason why not."""
