@@ -13,6 +13,7 @@ NAMES = (
     "calls",
     "agent_loop",
     "stores",
+    "http_backend",
     "mcp_round_trip",
     "gateway",
     "hostile",

@@ -137,6 +137,10 @@ FAULTY = {
     ],
     "unapproved-destruction": [tool(effect="destructive", approval="never")],
     "doubtful-idempotent": [tool(name="send_parcel", effect="write", idempotent=True)],
+    "method-mismatch": [
+        tool(via={"service": "post", "http": {"method": method, "path": "/parcel"}})
+        for method in ("DELETE", "PATCH")
+    ],
     "tight-result-limit": [tool(max_result_chars=999)],
     "sunset-passed": [tool(deprecated={"sunset": "2030-06-14"})],
     "missing-sunset": [tool(deprecated={})],

@@ -55,10 +55,10 @@ class Secrets:
                 data = data.replace(form.encode(), HIDDEN.encode())
         return data
 
-    def data(self, value: Any) -> Any:
-        """For parsed JSON, in whose text an escape could have disguised a secret."""
-        is_clean = not (self._forms and self._found_in(compact(value)))
-        return value if is_clean else self._cleaned(value)
+    def data(self, value: Any, text: str) -> Any:
+        """`value` was parsed from `text`, in which an escape could disguise a secret."""
+        plain = compact(value) if self._forms and "\\" in text else text
+        return self._cleaned(value) if self._found_in(plain) else value
 
     def _cleaned(self, value: Any) -> Any:
         if isinstance(value, dict):

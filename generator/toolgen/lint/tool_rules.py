@@ -184,6 +184,21 @@ def doubtful_idempotent(tool: LintedTool) -> Iterator[Fault]:
         )
 
 
+@tool_rule(fix="Make `effect` say what the request does.")
+def method_mismatch(tool: LintedTool) -> Iterator[Fault]:
+    """A DELETE request that is not `destructive`, or a PUT or PATCH that is marked `read`.
+
+    Approval and retries follow `effect`, whatever `via` sends.
+    """
+    contract = tool.contract
+    method = contract.via.http.method if contract.via and contract.via.http else None
+    if (method == "DELETE" and contract.effect != "destructive") or (
+        method in ("PUT", "PATCH") and contract.effect == "read"
+    ):
+        message = f"`{tool.name}` sends {method}, but is marked `{contract.effect}`"
+        yield Fault(tool.spec.at("effect"), message)
+
+
 @tool_rule(fix="Raise `max_result_chars` to 1000 or more.")
 def tight_result_limit(tool: LintedTool) -> Iterator[Fault]:
     """A `max_result_chars` that leaves little room beside the note of what was left out.

@@ -13,8 +13,9 @@ from toolgen.runtime.core.via import FORM, Operation
 VALUES = ("red", ["red", "tan"], {"R": 100, "G": 200})
 
 
-def drafter(path="/", **http):
+def drafter(path="/", required=(), **http):
     schema = {"properties": {"color": {"type": ["string", "array", "object"]}}}
+    schema["required"] = [*required]
     operation = msgspec.convert({"method": "POST", "path": path} | http, Operation)
     return Drafter(Contract("tool", "", "read", schema), operation)
 
@@ -74,6 +75,7 @@ def test_each_style(row):
         ("a/b:c&d=e#f+", {"allow_reserved": True}, "a/b:c%26d%3De%23f%2B"),
         ({"a": [1]}, {"media_type": "application/json"}, "%7B%22a%22%3A%5B1%5D%7D"),
         ("", {}, ""),
+        ([], {"style": "deepObject"}, ""),
     ],
 )
 def test_a_value_in_the_query(value, encoding, text):
@@ -155,6 +157,12 @@ NESTED = {"color": {"lines": [{"n": 1}, {"n": 2}], "a b": "c&d"}}
 )
 def test_bodies(body, arguments, content):
     assert drafter(body=body).draft(arguments).payload.content == content
+
+
+def test_an_empty_list_is_sent_only_where_it_is_required():
+    assert drafter(method="GET").draft({"color": []}).query == []
+    draft = drafter(method="GET", required=["color"]).draft({"color": []})
+    assert query_text(draft.query) == "color="
 
 
 def test_a_body_with_nothing_in_it_is_not_sent():

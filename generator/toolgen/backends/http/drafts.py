@@ -49,7 +49,8 @@ class Drafter:
 
     def __init__(self, contract: Contract, http: Operation) -> None:
         self._http, self._body = http, http.body or Body()
-        self._views = arguments_schema(contract).root.declared_keys
+        root = arguments_schema(contract).root
+        self._views, self._required = root.declared_keys, root.required
         self._places: dict[str, tuple[str, Place]] = {}
         #: By location, the argument that each name on the wire belongs to.
         self._owners: dict[str, dict[str, str]] = defaultdict(dict)
@@ -115,7 +116,9 @@ class Drafter:
                     )
                     raise Unsendable(hint, "unknown_argument")
         escape = escape_for(place) if place.location == "query" else escaped
-        return pairs(name, value, place, escape)
+        found = pairs(name, value, place, escape)
+        # An empty list has no pairs, but a required parameter has to be there.
+        return [(name, "")] if not found and argument in self._required else found
 
     def _path(self, segments: dict[str, str]) -> str:
         pieces = self._path_pieces.copy()

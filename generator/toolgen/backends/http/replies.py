@@ -12,7 +12,7 @@ import msgspec
 
 from ...runtime.calls.backend_errors import BackendError, ServiceError, ServiceFault
 from ...runtime.calls.context import Context
-from ...runtime.core.jsontext import compact, number_of
+from ...runtime.core.jsontext import compact, number_of, read_numbers
 from ...runtime.core.via import essence, is_json
 from ...runtime.core.wording import clip
 from ..redaction import Secrets
@@ -22,7 +22,6 @@ _UNAUTHORIZED = (401, 407)
 _TEXT_TYPE = re.compile(
     r"^text/|[/+-](xml|yaml|toml|csv|sql|javascript|graphql|urlencoded)$|json"
 )
-_parse = msgspec.json.Decoder(float_hook=number_of).decode
 
 
 class Unreadable(Exception):
@@ -95,7 +94,7 @@ def _value(
     text = body.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
     if may_be_json or is_json(response.headers.get("content-type", "")):
         try:
-            return secrets.data(_parse(text))
+            return secrets.data(read_numbers(text, number_of), text)
         except (ValueError, msgspec.DecodeError, RecursionError):
             pass
     return secrets.text(text)

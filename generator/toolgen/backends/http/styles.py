@@ -134,6 +134,8 @@ def _nested(name: str, value: Any) -> Iterator[Pair]:
             if not key or "[" in key or "]" in key:
                 raise Unsendable("No key may be empty or hold `[` or `]`.")
             yield from _nested(f"{name}[{key}]", member)
+    elif value == []:
+        yield name, ""  # which clears a list in Stripe, where nothing would leave it
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from _nested(f"{name}[{index}]", item)

@@ -61,7 +61,8 @@ def text_of(binding: Binding, value: Any, notice: str | None) -> str:
     if value is None:
         text = _NOTHING
     elif not isinstance(value, str):
-        text = to_json_text(value).decode()
+        is_parsed = binding.contract.output_schema is None  # so it is JSON data already
+        text = compact(value) if is_parsed else to_json_text(value).decode()
         return f'{{"result":{text},"notice":{compact(notice)}}}' if notice else text
     elif value.isspace():
         text = _ONLY_SPACE + compact(value)

@@ -47,19 +47,23 @@ def as_bytes(source: object) -> bytes:
 
 def read(source: object) -> tuple[Any, bytes]:
     """The data and the text of a call. The data is None if the text is blank."""
-    if type(source) is dict:
-        try:
-            data, text = native_copy(source)
-        except (ValueError, TypeError, RecursionError):
-            pass  # the slow way converts what it can, and names the cause
-        else:
-            _check_depth(data, text)
-            return data, text
+    if type(source) is dict and (copy := plain_copy(source)):
+        return copy
     text = as_bytes(source)
     return (parse(text) if text and not text.isspace() else None), text
 
 
-def native_copy(source: dict[str, Any]) -> tuple[Any, bytes]:
+def plain_copy(source: object) -> tuple[Any, bytes] | None:
+    """None leaves `source` to the slow way, which converts what it can and names the cause."""
+    try:
+        data, text = native_copy(source)
+    except (ValueError, TypeError, RecursionError):
+        return None
+    _check_depth(data, text)
+    return data, text
+
+
+def native_copy(source: object) -> tuple[Any, bytes]:
     """A copy and its text. Raises unless `source` is plain JSON data within the size limit."""
     text = msgspec.json.encode(source)
     # A value that JSON cannot hold does not come back equal.

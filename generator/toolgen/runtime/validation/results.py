@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.contract import Contract
 from ..core.jsontext import (
+    CONTAINERS,
     UnreadableError,
     data_and_text,
     encode,
     number_as_written,
     read_numbers,
 )
-from .parsing import parse
+from .parsing import parse, plain_copy
 from .returned import result_equivalent
 from .rounding import unrounded
 from .shortcut import Shortcut, reader
@@ -52,6 +53,9 @@ class ResultReader:
     def read(self, returned: object) -> tuple[Any, tuple[Dropped, ...]]:
         """The result as its type, and what had to be dropped from it."""
         try:
+            is_plain = self._is_free and type(returned) in CONTAINERS
+            if is_plain and (copy := plain_copy(returned)):
+                return copy[0], ()
             text = data_and_text(returned, result_equivalent)[1]
             return self._read_text(text), ()
         except (UnreadableError, InvalidResultError):

@@ -1,0 +1,70 @@
+"""A real jupyter-server on loopback, through the document that it ships, with no handler."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from tests.support import free_port, running_server
+
+pytestmark = pytest.mark.full
+TOKEN = "a-token-for-this-test"
+
+
+@pytest.fixture
+def jupyter(tmp_path):
+    """Its URL, and the folder that it serves."""
+    files, port = tmp_path / "files", free_port()
+    (files / "notes").mkdir(parents=True)
+    command = [sys.executable, "-m", "jupyter_server", "--allow-root", "--no-browser"]
+    command += ["--ip=127.0.0.1", f"--port={port}", f"--ServerApp.root_dir={files}"]
+    command += ["--FileContentsManager.delete_to_trash=False"]
+    own = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "DATA")}
+    with running_server(
+        command,
+        tmp_path / "jupyter.log",
+        lambda log: "is running at" in log,
+        timeout=120,
+        env=os.environ | own | {"JUPYTER_TOKEN": TOKEN},
+    ):
+        yield f"http://127.0.0.1:{port}", files
+
+
+def test_create_read_and_after_approval_delete_a_file(project, jupyter):
+    url, files = jupyter
+    document = Path(find_spec("jupyter_server").origin).parent / "services/api/api.yaml"
+    flags = ["--service", "jupyter", "--path", "/api/contents/{path}"]
+    assert project.errors("import", document, *flags) == []
+    package = project.build()
+    Http = import_module(".backends", package.__name__).Http
+
+    def toolbox(token):
+        http = Http(url, headers={"Authorization": f"token {token}"})
+        return package.Toolbox(None, backends={"jupyter": http})
+
+    path = {"path": "notes/café #1.txt"}
+    file = files / path["path"]
+    with toolbox(TOKEN) as box:
+        chat = box.conversation()
+        content = {"type": "file", "format": "text", "content": "Hello"}
+        pending = chat.check("put_api_contents_by_path", path | content)
+        assert chat.approve(pending).status == "ok" and file.read_text() == "Hello"
+        assert chat.call("get_api_contents_by_path", path).value["content"] == "Hello"
+
+        unapproved = chat.call("delete_api_contents_by_path", path)
+        assert unapproved.code == "approval_required" and file.exists()
+        deleted = chat.approve(chat.check("delete_api_contents_by_path", path))
+        assert "204" in deleted.text and not file.exists()
+
+        gone = chat.call("get_api_contents_by_path", path)
+        assert gone.status == "error" and "does not exist" in gone.text
+        outside = chat.call("get_api_contents_by_path", {"path": "../jupyter.log"})
+        assert outside.status == "rejected"
+    with toolbox("another-token") as box:
+        assert (
+            box.conversation().call("get_api_contents_by_path", path).code
+            == "forbidden"
+        )
