@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from .via import essence
 from .wording import bounded, shortlist
 
 _NAME = r"[a-z0-9][a-z0-9!#$&^_.+-]{0,126}"  # RFC 6838, section 4.2
@@ -47,12 +48,11 @@ def attachment(data: object, media_type: object, name: object) -> Attachment:
         data = data.encode(errors="replace")
     if not isinstance(data, bytes | bytearray | memoryview):
         raise TypeError(f"`data` takes bytes or a str, not a {type(data).__name__}.")
-    essence = str(media_type).partition(";")[0].strip().lower()
-    if not (isinstance(media_type, str) and _MEDIA_TYPE.fullmatch(essence)):
+    if not (isinstance(media_type, str) and _MEDIA_TYPE.fullmatch(essence(media_type))):
         raise ValueError(
             f"`media_type` takes a type such as 'image/png', not {bounded(media_type)!r}."
         )
     if not isinstance(name, str | None):
         raise TypeError(f"`name` takes a str, not a {type(name).__name__}.")
     sendable = name.encode(errors="replace").decode() if name else None
-    return Attachment(bytes(data), essence, sendable)
+    return Attachment(bytes(data), essence(media_type), sendable)
