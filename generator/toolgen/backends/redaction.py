@@ -55,10 +55,12 @@ class Secrets:
                 data = data.replace(form.encode(), HIDDEN.encode())
         return data
 
-    def data(self, value: Any, text: str) -> Any:
-        """`value` was parsed from `text`, in which an escape could disguise a secret."""
-        plain = compact(value) if self._forms and "\\" in text else text
-        return self._cleaned(value) if self._found_in(plain) else value
+    def data(self, value: Any, source: str | None = None) -> Any:
+        """For parsed JSON. Its `source` is searched, unless an escape could hide a secret."""
+        if not self._forms:
+            return value
+        text = compact(value) if source is None or "\\" in source else source
+        return self._cleaned(value) if self._found_in(text) else value
 
     def _cleaned(self, value: Any) -> Any:
         if isinstance(value, dict):

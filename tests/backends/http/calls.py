@@ -4,10 +4,10 @@ from importlib import import_module
 
 import httpx
 
-from tests.backends.http.judges import BASE
 from toolgen.cases.samples import Sampler
 from toolgen.runtime.schema.view import arguments_schema
 
+BASE = "http://service.test"
 AWKWARD = "a b&c=é+%41?#;"
 #: A header is ASCII, and openapi-core splits a path again once it has been decoded.
 PLAINER = {"header": "a b&c=d", "path": "a b&c=é+%41"}

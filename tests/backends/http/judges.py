@@ -23,7 +23,8 @@ from openapi_core.contrib.werkzeug import WerkzeugOpenAPIRequest
 from openapi_core.templating.paths.parsers import PathParser
 from openapi_core.validation.request.exceptions import MissingRequestBody
 
-BASE = "http://service.test"
+from tests.backends.http.calls import BASE
+
 #: Which Slack and Docker list among the parameters. The application sends them.
 CREDENTIALS = ("token", "X-Registry-Auth")
 

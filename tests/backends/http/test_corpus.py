@@ -12,7 +12,6 @@ from contextlib import suppress
 
 import pytest
 
-from tests.backends.http import judges
 from tests.backends.http.calls import mocked, valid_calls
 from tests.corpus.openapi import DOCUMENTS, document_path
 from tests.support import needs_corpus
@@ -107,6 +106,10 @@ def reason(error):
 
 
 def faults_of(document, path, endpoints, package):
+    from tests.backends.http import (
+        judges,
+    )  # slow to load, and the quick tests need none
+
     chat, sent = mocked(package)
     kind = judges.Bravado if "swagger" in document else judges.OpenApiCore
     library = kind(document, path.as_uri())
