@@ -1,6 +1,5 @@
 """Everything that is worked out about one contract before any text is written."""
 
-import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,13 +17,11 @@ from toolgen.findings import Finding, ordered
 from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.core.jsontext import UnreadableError
 from toolgen.runtime.core.paths import pointer
+from toolgen.schema.growth import allow_deep_schemas, report_too_deep
 from toolgen.schema.shapes import ANY, Record, RecordKey, Shape, Shaper
 from toolgen.schema.shared import load_shared
 from toolgen.sources.documents import Origin, Reporter, SpecsFolder
 from toolgen.sources.folder import is_shared, no_contracts, spec_files, under
-
-#: Room for a schema that nests as deeply as a file may.
-_RECURSION_LIMIT = 5000
 
 
 @dataclass(frozen=True)
@@ -61,15 +58,14 @@ def analyse(
     tolerating: Collection[str] = (),
 ) -> Analysis | None:
     """Load and check the reporter's file. None if it has errors, but for those rules'."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    allow_deep_schemas()
     try:
         spec = load_spec(report)
         analysis = _analyse(spec, shared, report) if spec else None
     except UnreadableError:  # defaults that nest without end, which are reported
         return None
     except RecursionError:
-        message = "the schema's references nest too deeply"
-        report.add(Origin(report.file), "too-deep", message, "Flatten the schema.")
+        report_too_deep(Origin(report.file), report)
         return None
     faults = {found.rule for found in report.findings if found.level == "error"}
     return analysis if faults.issubset(tolerating) else None

@@ -161,3 +161,28 @@ def test_nested_defaults_are_not_written_out_in_the_classes(project):
     assert package.validate("tool", {}).top.a.b.a.b.a.b.x == 1
     assert package.ToolArgs() == package.validate("tool", {})
     assert (project.out / "models/tool.py").stat().st_size < 2000
+
+
+@pytest.mark.full
+def test_a_web_of_shared_schemas_is_enforced_whole_but_not_gone_through_whole(project):
+    count = 300
+
+    def link(n):
+        onward = {"anyOf": [{"$ref": f"#/$defs/L{(n + 1) % count}"}, {"type": "null"}]}
+        return {
+            "type": "object",
+            "properties": {f"n{n}": {"maximum": 9}, "next": onward},
+        }
+
+    project.write("_web.json", {"$defs": {f"L{n}": link(n) for n in range(count)}})
+    project.add(contract("walk", {"next": {"$ref": "_web.json#/$defs/L0"}}))
+    assert any("only 2 keys deep" in found["message"] for found in project.findings())
+    cases = (project.out / "tests/cases/walk.json").read_text()
+    reference = (project.out / "TOOLS.md").read_text()
+    assert all("n0" in text and "n5" not in text for text in (cases, reference))
+    package = project.build()
+    for number, is_valid in ((9, True), (10, False)):
+        call = {"n9": number, "next": None}
+        for _ in range(10):
+            call = {"next": call}
+        assert isinstance(package.validate("walk", call), package.Rejection) != is_valid

@@ -18,6 +18,7 @@ from toolgen.runtime.schema.keywords import Node, walk
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.runtime.validation.normalize import normalize_arguments
 from toolgen.runtime.validation.walk import Walk
+from toolgen.schema.flatten import SHARED_DEPTH
 from toolgen.sources.documents import Origin, Reporter
 
 Case: TypeAlias = dict[str, Any]
@@ -25,6 +26,9 @@ Case: TypeAlias = dict[str, Any]
 _Embed: TypeAlias = Callable[[Any], Iterator[Any]]
 
 _UNKNOWN_KEY = "not_a_declared_key"
+_ADD_EXAMPLES = (
+    "The validator enforces all of it. Add `examples` for the calls that matter most."
+)
 _CONTEXTS = 3
 
 
@@ -38,7 +42,15 @@ def derive_cases(spec: Spec, report: Reporter) -> list[Case]:
             spec.at("input_schema"),
             "untested-clause",
             f"the schema is so large that the search for test cases ended after {len(deriver.cases)}",
-            "The validator enforces all of it. Add `examples` for the calls that matter most.",
+            _ADD_EXAMPLES,
+            "info",
+        )
+    if deriver.skipped_shared:
+        report.add(
+            spec.at("input_schema"),
+            "untested-clause",
+            f"its shared schemas are so large that they are tested only {SHARED_DEPTH} keys deep",
+            _ADD_EXAMPLES,
             "info",
         )
     for (origin, title), path in deriver.unreached().items():
@@ -65,6 +77,7 @@ def derive_cases(spec: Spec, report: Reporter) -> list[Case]:
 class _Deriver:
     def __init__(self, spec: Spec) -> None:
         self.cases: list[Case] = []
+        self.skipped_shared = False
         self._spec = spec
         self._root = spec.input.schema.root
         self._sampler = Sampler()
@@ -251,6 +264,10 @@ class _Deriver:
                 key for base in sampler.objects(view, len(children) + 1) for key in base
             )
             children |= {key: view.others for key in named if not view.knows(key)}
+        depth = sum(isinstance(step, str) for step in path)
+        if children and self._spec.input.is_beyond_reach(view, depth):
+            self.skipped_shared = True
+            return
         for key, child in children.items():
 
             def embed_member(value: Any, key: str = key) -> Iterator[Any]:

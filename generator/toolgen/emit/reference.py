@@ -15,6 +15,7 @@ from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
 from toolgen.runtime.schema.phrases import expectation
 from toolgen.runtime.schema.view import SchemaView
+from toolgen.schema.flatten import Flat
 
 _Row = tuple[str, ...]
 
@@ -58,9 +59,9 @@ def reference_section(
         description=markdown.paragraphs(contract.description),
         use_when=contract.use_when and text(contract.use_when),
         via=_via(contract.via) if contract.via else None,
-        arguments=[*_fields(tool.spec.input.schema.root, "", set())],
+        arguments=[*_fields(tool.spec.input)],
         result=text(expectation(output.schema.root)) if output else None,
-        result_fields=[*_fields(output.schema.root, "", set())] if output else [],
+        result_fields=[*_fields(output)] if output else [],
         preconditions=[
             (
                 code(rule.code),
@@ -102,26 +103,38 @@ def _via(via: Via) -> str:
     return f"the {kind} {target} of the service {service}"
 
 
-def _fields(view: SchemaView, prefix: str, seen: set[SchemaView]) -> Iterator[_Row]:
+def _fields(flat: Flat) -> Iterator[_Row]:
     """A row for each field at any depth. A type that recurs is listed once."""
-    for array in view.alternatives("array"):
-        if array.items.parts and array.items not in seen:
-            seen.add(array.items)
-            yield from _fields(array.items, f"{prefix}[]", seen)
-    for holder in (
-        view.alternatives("object") if prefix or not view.schema.is_call else [view]
-    ):
-        for key, child in holder.possible_properties.items():
-            if child in seen:
-                continue
-            seen.add(child)
-            presence = "required" if key in holder.required else "optional"
-            if key in holder.defaults:
-                presence = f"default {compact(holder.defaults[key])}"
-            path = f"{prefix}.{key}" if prefix else key
-            about = (expectation(child), presence, child.first("description", ""))
-            yield markdown.code(path), *map(markdown.inline, about)
-            yield from _fields(child, path, seen)
+    seen: set[SchemaView] = set()
+
+    def within(view: SchemaView, prefix: str, depth: int) -> Iterator[_Row]:
+        for array in view.alternatives("array"):
+            if array.items.parts and array.items not in seen:
+                seen.add(array.items)
+                yield from within(array.items, f"{prefix}[]", depth)
+        is_call = not prefix and view.schema.is_call
+        holders = [view] if is_call else view.alternatives("object")
+        far = [holder for holder in holders if flat.is_beyond_reach(holder, depth)]
+        if any(holder.possible_properties for holder in far):
+            yield markdown.code(f"{prefix}.*"), "as the shared schema has it", "", ""
+        for holder in (holder for holder in holders if holder not in far):
+            for key, child in holder.possible_properties.items():
+                if child not in seen:
+                    seen.add(child)
+                    path = f"{prefix}.{key}" if prefix else key
+                    yield _row(path, holder, key)
+                    yield from within(child, path, depth + 1)
+
+    return within(flat.schema.root, "", 0)
+
+
+def _row(path: str, holder: SchemaView, key: str) -> _Row:
+    child = holder.possible_properties[key]
+    presence = "required" if key in holder.required else "optional"
+    if key in holder.defaults:
+        presence = f"default {compact(holder.defaults[key])}"
+    about = (expectation(child), presence, child.first("description", ""))
+    return markdown.code(path), *map(markdown.inline, about)
 
 
 def _enforced_by(rule: Precondition) -> str:

@@ -14,7 +14,6 @@ from toolgen.importing.remarks import Remark
 from toolgen.importing.yaml_writer import yaml_text
 from toolgen.runtime.core.jsontext import fresh_copy
 from toolgen.runtime.core.paths import Path
-from toolgen.runtime.definitions.abridging import characters
 from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers import PROVIDERS
 from toolgen.sources.documents import Document, Reporter
@@ -119,8 +118,4 @@ def _is_longer(spec: Spec, limit: int) -> bool:
     """Whether the tool's definition is, for some provider and mode."""
     writer = DefinitionWriter(spec.contract, spec.input.schema)
     dialects = (d for p in PROVIDERS.values() for d in (p.plain, p.strict) if d)
-    lengths = (writer.length(dialect) for dialect in dict.fromkeys(dialects))
-    with_result = writer.length(PROVIDERS["mcp"].plain) + characters(
-        writer.output_schema
-    )
-    return with_result > limit or any(length > limit for length in lengths)
+    return writer.exceeds(limit, dialects)

@@ -3,8 +3,10 @@
 import graphlib
 import re
 from collections import deque
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
@@ -39,8 +41,10 @@ from toolgen.schema.vocabulary import (
     slow_pattern,
 )
 from toolgen.sources.documents import Origin, Reporter
-from toolgen.sources.folder import SCHEMA_KEYS
+from toolgen.sources.folder import SCHEMA_KEYS, is_shared
 
+SHARED_DEPTH = 2
+_MANY_SHARED_NODES = 150
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _CONTAINERS = ("$defs", "definitions")
 #: What only served to find schemas, and what no reader of the result has a use for.
@@ -72,6 +76,20 @@ class Flat:
     #: What the fingerprint is made from, which has the patterns as they were written.
     as_written: Node
 
+    def is_beyond_reach(self, view: SchemaView, depth: int) -> bool:
+        """Whether the fields of an object, `depth` keys down, go untested and unlisted.
+
+        That is so deep within vast shared files. Otherwise every tool of a large API
+        would go through nearly all of its schemas again.
+        """
+        shared = self._shared_nodes
+        is_far = depth >= SHARED_DEPTH and len(shared) > _MANY_SHARED_NODES
+        return is_far and not shared.isdisjoint(map(id, view.parts))
+
+    @cached_property
+    def _shared_nodes(self) -> set[int]:
+        return {node for node, origin in self.origins.items() if is_shared(origin.file)}
+
     def origin(self, node: Node) -> Origin | None:
         """None for a node that a `SchemaView` made up."""
         return self.origins.get(id(node))
@@ -86,9 +104,20 @@ class Flat:
 
 def flatten(origin: Origin, report: Reporter, *, closed: bool = True) -> Flat | None:
     """None if the schema has errors that leave its structure in doubt."""
+    return _flatten(origin, None, report, closed)
+
+
+def flatten_together(origins: Sequence[Origin], report: Reporter) -> Flat | None:
+    """As the items of one tuple, so that what they share is flattened once."""
+    return _flatten(Origin(origins[0].file), origins, report, True)
+
+
+def _flatten(
+    origin: Origin, items: Sequence[Origin] | None, report: Reporter, closed: bool
+) -> Flat | None:
     errors = report.errors
     flattener = _Flattener(report)
-    document = flattener.run(origin)
+    document = flattener.run(origin, items)
     if report.errors - errors > flattener.slips:
         return None
     as_written = without_decimal_formats(_respell_patterns(document))
@@ -99,7 +128,7 @@ def flatten(origin: Origin, report: Reporter, *, closed: bool = True) -> Flat | 
         as_written,
     )
     try:
-        flat.schema.root.is_valid(None)
+        flat.schema.root.verdict(None)
     except ValueError as error:
         message = f"the schema is not valid: {str(error).splitlines()[0][:200]}"
         report.add(
@@ -135,8 +164,12 @@ class _Flattener:
         self._definitions: list[Origin] = []
         self._visited: set[Origin] = set()
 
-    def run(self, root: Origin) -> Node:
-        document = self._schema_at(root, ())
+    def run(self, root: Origin, items: Sequence[Origin] | None) -> Node:
+        document: Subschema = (
+            self._schema_at(root, ())
+            if items is None
+            else {"prefixItems": [{"$ref": self._refer(item, ())} for item in items]}
+        )
         document = document if isinstance(document, dict) else {"allOf": [document]}
         self.origins[id(document)] = root
         if defs := self._referenced():
@@ -253,6 +286,9 @@ class _Flattener:
             and anchor in self._resolver.resource_at(target).dynamic_anchors
         ):
             target = dict(scope).get(anchor, target)
+        return self._refer(target, scope)
+
+    def _refer(self, target: Origin, scope: _Scope) -> str:
         if (target, scope) not in self._names:
             name = unique(name_of(target), self._taken.__contains__)
             self._names[target, scope] = name

@@ -3,6 +3,7 @@
 A definition that refers to the next one twice doubles it, and each level doubles again.
 """
 
+import sys
 from functools import cache
 
 from toolgen.runtime.core.jsontext import UnreadableError
@@ -17,6 +18,17 @@ from toolgen.sources.documents import Origin, Reporter
 MAX_FORMS_PER_BRANCH = 4
 #: How many characters the defaults within defaults may add, over the whole schema.
 MAX_DEFAULT_GROWTH = 200_000
+#: Room for a schema that nests as deeply as a file may.
+_RECURSION_LIMIT = 5000
+
+
+def allow_deep_schemas() -> None:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+
+
+def report_too_deep(origin: Origin, report: Reporter) -> None:
+    message = "the schema's references nest too deeply"
+    report.add(origin, "too-deep", message, "Flatten the schema.")
 
 
 def check_growth(flat: Flat, origin: Origin, report: Reporter) -> bool:

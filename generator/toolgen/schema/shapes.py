@@ -114,10 +114,10 @@ class Shaper:
             return Shape(records=(self._record(root, name, exact_name=True),))
         return self._shape(root, name)
 
-    def definition(self, flat: Flat, name: str) -> Shape:
+    def definition(self, flat: Flat, view: SchemaView, name: str) -> Shape:
         """An entry of a shared file."""
         self._flats.append(flat)
-        return self._shape(flat.schema.root, name)
+        return self._shape(view, name)
 
     def _shape(
         self, view: SchemaView, name: str, containers: tuple[SchemaView, ...] = ()

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from toolgen.findings import Finding, FindingError
 from toolgen.names import class_name
+from toolgen.runtime.schema.view import SchemaView
 from toolgen.schema.defaults import check_defaults
-from toolgen.schema.flatten import flatten, name_of
+from toolgen.schema.flatten import Flat, flatten, flatten_together, name_of
+from toolgen.schema.growth import allow_deep_schemas, report_too_deep
 from toolgen.schema.shapes import Record, RecordKey, Shaper
 from toolgen.sources.documents import Origin, Reporter, SpecsFolder
 
@@ -20,6 +22,7 @@ class SharedClasses:
 
 
 def load_shared(folder: SpecsFolder, files: Iterable[str]) -> SharedClasses:
+    allow_deep_schemas()
     report = Reporter(folder, "")
     shaper = Shaper({})
     for file in files:
@@ -28,12 +31,12 @@ def load_shared(folder: SpecsFolder, files: Iterable[str]) -> SharedClasses:
         except FindingError as error:
             report.include(error.finding)
             continue
-        for origin in origins:
-            errors = report.errors
-            if flat := flatten(origin, report):
-                check_defaults(flat, report)
-                if report.errors == errors:
-                    shaper.definition(flat, class_name(name_of(origin)) or "Shared")
+        for origin, flat, view in _sound(origins, report):
+            try:
+                shaper.definition(flat, view, class_name(name_of(origin)) or "Shared")
+            except RecursionError:
+                report_too_deep(origin, report)
+                break
     names = {
         key: record.name
         for key, record in shaper.records.items()
@@ -42,6 +45,29 @@ def load_shared(folder: SpecsFolder, files: Iterable[str]) -> SharedClasses:
     return SharedClasses(
         [*shaper.records.values()], names, report.findings, report.dependencies
     )
+
+
+def _sound(
+    origins: list[Origin], report: Reporter
+) -> Iterator[tuple[Origin, Flat, SchemaView]]:
+    """The definitions without errors. One by one, each would flatten all that it uses."""
+    trial = Reporter(report.folder, report.file)
+    if origins and (flat := _checked(flatten_together(origins, trial), trial, 0)):
+        report.findings += trial.findings
+        report.dependencies |= trial.dependencies
+        views = flat.schema.root.prefix
+        yield from ((o, flat, view) for o, view in zip(origins, views, strict=True))
+        return
+    for origin in origins:
+        errors = report.errors
+        if flat := _checked(flatten(origin, report), report, errors):
+            yield origin, flat, flat.schema.root
+
+
+def _checked(flat: Flat | None, report: Reporter, errors_before: int) -> Flat | None:
+    if flat:
+        check_defaults(flat, report)
+    return flat if report.errors == errors_before else None
 
 
 def _definitions(folder: SpecsFolder, file: str) -> Iterator[Origin]:

@@ -7,6 +7,7 @@ from toolgen.importing.imported import Imported, Listing, Skipped, Unchosen
 from toolgen.importing.openapi.contracts import ContractReader
 from toolgen.importing.openapi.elements import Files, InexpressibleError
 from toolgen.importing.openapi.operations import Endpoint, Selection, endpoints_of
+from toolgen.schema.growth import allow_deep_schemas
 from toolgen.sources.documents import Document
 
 __all__ = ["Selection", "is_openapi", "read_openapi"]
@@ -28,6 +29,7 @@ def read_openapi(
 
     `with_output` says, by a tool's name, whether it gets an output schema.
     """
+    allow_deep_schemas()
     root = Files(document).root
     try:
         version = root.text("openapi") or root.text("swagger")

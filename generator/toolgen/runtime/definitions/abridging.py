@@ -27,6 +27,17 @@ def characters(data: Any) -> int:
     return len(json.dumps(data, default=float))
 
 
+def surely_exceeds(whole: Outlined, limit: int) -> bool:
+    """Whether the descriptions and keys alone do. This reads no more than `limit` takes."""
+    pending = [*whole.root.properties.values(), *whole.defs.values()]
+    while pending and limit >= 0:
+        part = pending.pop()
+        limit -= len(part.annotations.get("description", "")) + 5 * len(part.properties)
+        pending += (*part.properties.values(), *part.branches)
+        pending += [part.items] if part.items else []
+    return limit < 0
+
+
 class _Part(NamedTuple):
     """A part that is still brief. They sort in the order in which they are opened."""
 

@@ -1,7 +1,7 @@
 """One tool's definition in each dialect, and which tools of a request can be strict."""
 
 import operator
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ..core.contract import Contract
 from ..core.wording import clip
 from ..schema.keywords import Node
 from ..schema.view import Schema, arguments_schema
-from .abridging import Abridged, abridge, characters
+from .abridging import Abridged, abridge, characters, surely_exceeds
 from .description import describe
 from .dialect import Cost, Dialect, Dialects
 from .lowering import InexpressibleError, Lowered, lower, safe_names
@@ -98,6 +98,13 @@ class DefinitionWriter:
         self.lowered(dialect)
         return self._abridged.get(dialect)
 
+    def exceeds(self, limit: int, dialects: Iterable[Dialect]) -> bool:
+        """Whether a definition in one of the dialects does, with the output schema."""
+        room = limit - characters(self.output_schema)
+        return surely_exceeds(self._outlined, room) or any(
+            self.length(dialect) > room for dialect in dialects
+        )
+
     def length(self, dialect: Dialect) -> int:
         """The most characters that a definition takes, without its output schema."""
         lowered = self.lowered(dialect)
@@ -107,10 +114,13 @@ class DefinitionWriter:
 
     def _fitted(self, dialect: Dialect) -> Lowered:
         renamed = self.renamed(dialect)
-        whole = lower(self._outlined, dialect, renamed)
         limit = self.contract.max_definition_chars
-        if limit is None or self._size(*self._written(dialect, whole, None)) <= limit:
-            return whole
+        if limit is None:
+            return lower(self._outlined, dialect, renamed)
+        if not surely_exceeds(self._outlined, limit):
+            whole = lower(self._outlined, dialect, renamed)
+            if self._size(*self._written(dialect, whole, None)) <= limit:
+                return whole
         if dialect.strict:  # which cannot leave a part open
             raise InexpressibleError("it is longer than `max_definition_chars`")
 

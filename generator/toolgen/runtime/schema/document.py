@@ -4,7 +4,7 @@ from functools import cached_property
 
 from .decimals import says_decimal
 from .forks import Fork, forks_of
-from .keywords import Node, Subschema, local_ref, walk
+from .keywords import Node, Subschema, in_place, local_ref, walk
 
 
 class SchemaDocument:
@@ -53,3 +53,11 @@ class SchemaDocument:
                     needed[name] = self.defs[name]
                     pending.append(self.defs[name])
         return {**node, "$defs": needed} if needed else node
+
+    def shallow(self, node: Node) -> Node:
+        """Like `standalone`, for a value without members: what would judge them is left out."""
+        names = [name for n in in_place(node, self.defs) if (name := local_ref(n))]
+        needed = {name: self.defs[name] for name in names}
+        inner = (inner for held in (node, *needed.values()) for _, inner in walk(held))
+        unneeded = dict.fromkeys(filter(None, map(local_ref, inner)), True)
+        return {**node, "$defs": unneeded | needed}

@@ -21,6 +21,7 @@ HOLDS_MAP = frozenset(
     {"$defs", "definitions", "dependencies", "dependentSchemas"}
     | {"patternProperties", "properties"}
 )
+_HOLDERS = HOLDS_ONE | HOLDS_LIST | HOLDS_MAP
 _SAME_VALUE = frozenset(
     {"allOf", "anyOf", "dependentSchemas", "else", "if", "not", "oneOf", "then"}
 )
@@ -72,8 +73,9 @@ def walk(schema: Subschema, path: Path = ()) -> Iterator[tuple[Path, Node]]:
         path, schema = pending.pop()
         if isinstance(schema, dict):
             yield path, schema
-            inner = [(path + steps, member) for steps, member in subschemas(schema)]
-            pending += reversed(inner)
+            if not _HOLDERS.isdisjoint(schema):  # most nodes are leaves
+                inner = [(path + steps, held) for steps, held in subschemas(schema)]
+                pending += reversed(inner)
 
 
 def in_place(

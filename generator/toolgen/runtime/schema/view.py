@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..core.contract import Contract
-from ..core.jsontext import identity
+from ..core.jsontext import CONTAINERS, identity
 from ..core.paths import EACH
 from .decimals import says_decimal
 from .document import SchemaDocument
@@ -38,6 +38,7 @@ ANY_KEY = "*"
 #: How many ways the other unions of a view may go before its first is not expanded.
 _MAX_COMBINATIONS = 4
 _MAX_KEPT_VIEWS = 2000
+_FEW_DEFINITIONS = 20
 
 
 class Schema(SchemaDocument):
@@ -109,10 +110,27 @@ class SchemaView:
             # Branches share these, or a union of n would be compiled n times over.
             each = [self.schema.view([head]).is_valid for head in self.heads]
             return lambda value: all(is_valid(value) for is_valid in each)
-        whole = (
-            {"allOf": [*self.heads, True]} if len(self.heads) != 1 else self.heads[0]
+        if len(self.schema.defs) <= _FEW_DEFINITIONS:
+            return self.verdict
+        # Where definitions refer to each other, each view would compile them all.
+        return lambda value: (
+            self.verdict(value)
+            if isinstance(value, CONTAINERS) and value
+            else self._shallow_verdict(value)
         )
-        return compile_schema(self.schema.standalone(whole))
+
+    @cached_property
+    def verdict(self) -> Callable[[Any], bool]:
+        """`is_valid`, compiled at once with all that the view refers to."""
+        return compile_schema(self.schema.standalone(self._as_one))
+
+    @cached_property
+    def _shallow_verdict(self) -> Callable[[Any], bool]:
+        return compile_schema(self.schema.shallow(self._as_one))
+
+    @property
+    def _as_one(self) -> Node:
+        return {"allOf": [*self.heads, True]} if len(self.heads) != 1 else self.heads[0]
 
     def all(self, keyword: str) -> list[Any]:
         return [part[keyword] for part in self.parts if keyword in part]
