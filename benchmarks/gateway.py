@@ -34,11 +34,7 @@ def measure(folder: Path) -> Iterator[Row]:
         server(shop, folder) as direct,
     ):
         jobs = (partial(call_repeatedly, each) for each in (ours, theirs, direct))
-        times = [seconds / CALLS for seconds in fastest(*jobs, rounds=5)]
-    yield Row(
-        "MCP round trip through the gateway",
-        times[0],
-        "FastMCP's proxy",
-        times[1],
-        f"the server behind both takes {times[2] * 1000:.3g} ms",
-    )
+        through, proxied, alone = (best / CALLS for best in fastest(*jobs, rounds=5))
+    peer = "FastMCP's proxy"
+    yield Row("MCP round trip through the gateway", through, peer, proxied)
+    yield Row("What the gateway adds to it", through - alone, peer, proxied - alone)

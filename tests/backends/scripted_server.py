@@ -1,4 +1,4 @@
-"""An MCP server of 2025-11-25 that does as each call's arguments say.
+"""An MCP server that does as each call's arguments say.
 
 It has no library, so that it starts at once and can misbehave in any way.
 """
@@ -15,6 +15,9 @@ STUBBORN = (
 )
 
 
+cancelled = []
+
+
 def send(**message):
     print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
 
@@ -23,7 +26,7 @@ def text(value):
     return {"result": {"content": [{"type": "text", "text": json.dumps(value)}]}}
 
 
-def answer(params):
+def answer(params, line):
     order = params["arguments"]
     if "log" in order:
         with open(order["log"], "a") as log:
@@ -45,15 +48,30 @@ def answer(params):
         child.stdout.readline()
         return text([os.getpid(), child.pid])
     seen = {"pid": os.getpid(), "env": {**os.environ}, "name": params["name"]}
-    return order.get("reply") or text(seen | {"arguments": order})
+    return order.get("reply") or text(
+        seen | {"arguments": order, "cancelled": cancelled, "line": line}
+    )
 
 
 def serve():
-    for request in map(json.loads, sys.stdin):
-        if "id" not in request or "hang" in request["params"].get("arguments", ()):
+    print("A banner, which is no message.")
+    for line in sys.stdin:
+        request = json.loads(line)
+        params = request.get("params", {})
+        if request["method"] == "notifications/cancelled":
+            cancelled.append(params["requestId"])
+        if "id" not in request or "hang" in params.get("arguments", ()):
             continue
-        if request["method"] == "tools/call":
-            send(id=request["id"], **answer(request["params"]))
+        if "modern" in sys.argv:
+            if "io.modelcontextprotocol/protocolVersion" not in params.get("_meta", ()):
+                send(id=request["id"], error={"code": -32022, "message": "Too old"})
+            else:
+                send(
+                    id=request["id"],
+                    **answer({"name": "", "arguments": {}} | params, line),
+                )
+        elif request["method"] == "tools/call":
+            send(id=request["id"], **answer(params, line))
         elif request["method"] == "initialize":
             about = {"capabilities": {}, "serverInfo": {"name": "s", "version": "1"}}
             send(id=request["id"], result={"protocolVersion": "2025-11-25", **about})

@@ -100,9 +100,9 @@ def test_one_server_answers_every_thread_and_loop(chat):
 
 
 def test_a_decimal_is_never_rounded(chat):
-    assert said(chat.call("pay", '{"sum": 12.10}'))["arguments"] == {"sum": 12.1}
     long = "0.1234567890123456789012"
-    assert said(chat.call("pay", f'{{"sum": {long}}}'))["arguments"] == {"sum": long}
+    sent = said(chat.call("pay", f'{{"sum": {long}}}'))["line"]
+    assert f'"sum":{long}' in sent
 
 
 def test_a_server_gets_only_its_own_variables(chat):
@@ -201,7 +201,15 @@ def test_a_call_that_hangs_times_out_and_the_server_goes_on(chat):
     pid = said(chat.call("look"))["pid"]
     assert chat.call("hurry", {"hang": True}).code == "timeout"
     assert asyncio.run(chat.acall("hurry", {"hang": True})).code == "timeout"
-    assert said(chat.call("look"))["pid"] == pid
+    afterwards = said(chat.call("look"))
+    assert (afterwards["pid"], len(afterwards["cancelled"])) == (pid, 2)
+
+
+def test_a_server_may_speak_only_the_newer_revision(package):
+    asks = {"reply": {"result": {"resultType": "input_required", "requestState": "s"}}}
+    with toolbox(package, [*SERVER, "modern"]) as box:
+        assert said(box.conversation().call("look"))["name"] == "their.look"
+        assert "not supported" in box.conversation().call("look", asks).text
 
 
 def test_a_server_that_dies_is_started_again_and_no_write_is_resent(chat, tmp_path):

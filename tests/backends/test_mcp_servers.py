@@ -1,5 +1,6 @@
 """The gateway, in front of real servers."""
 
+import asyncio
 import json
 import socket
 from importlib import import_module
@@ -28,6 +29,10 @@ def new_server():
     @server.tool()
     def add(a: int, b: int = 1) -> int:
         return a + b
+
+    @server.tool()
+    async def nap() -> None:
+        await asyncio.sleep(30)
 
     @server.tool()
     def echo(text: str) -> str:
@@ -69,8 +74,10 @@ def chat_with(tmp_path_factory):
     package = project.build()
     backends = import_module(".backends", package.__name__)
 
-    def chat_with(url, token="sesame"):
-        backend = backends.Mcp(url, headers={"Authorization": f"Bearer {token}"})
+    def chat_with(url, token="sesame", **options):
+        backend = backends.Mcp(
+            url, **options, headers={"Authorization": f"Bearer {token}"}
+        )
         box = package.Toolbox(None, backends={"shop": backend}, approve=lambda _: True)
         return box.conversation()
 
@@ -87,6 +94,12 @@ def test_over_http(chat_with, is_legacy):
         front.forgets_session = is_legacy
         assert json.loads(chat.call("add", {"a": 2}).text) == {"result": 3}
         assert chat.call("echo", {"text": "sesame"}).text == '{"result":"[redacted]"}'
+
+
+def test_a_call_that_hangs_times_out_and_the_session_goes_on(chat_with):
+    with in_thread(Front()) as url, (chat := chat_with(url, timeout=2)).toolbox:
+        assert asyncio.run(chat.acall("nap")).code == "timeout"
+        assert asyncio.run(chat.acall("add", {"a": 2})).status == "ok"
 
 
 def test_a_refusal_names_its_status_and_no_secret(chat_with, caplog):

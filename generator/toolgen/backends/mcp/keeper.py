@@ -1,6 +1,6 @@
 """Runs an MCP server, and sees to it that none of its processes is left behind.
 
-A script for POSIX: `python mcp_keeper.py OWNER_PID COMMAND...`. It is a process of its
+A script for POSIX: `python keeper.py OWNER_PID COMMAND...`. It is a process of its
 own because the owner may be killed with no chance to tidy up. The server inherits the
 standard streams, so no message passes through here.
 """
@@ -13,7 +13,7 @@ import time
 from contextlib import suppress
 
 _POLL_SECONDS = 0.1
-#: Less than the SDK allows this process before it kills it.
+#: Between asking the processes to end, and killing them.
 _GRACE_SECONDS = 1.0
 
 

@@ -7,16 +7,17 @@ from typing import Any
 import httpx2
 from jiter import from_json
 from mcp import MCPError, types
+from mcp.shared.exceptions import ConnectionClosedError
 
-from ..runtime.calls.backend_errors import BackendError, ServiceError, ServiceFault
-from ..runtime.calls.context import Context
-from ..runtime.core.jsontext import compact
-from ..runtime.core.rejection import MAX_TEXT
-from ..runtime.core.wording import bounded
-from ..runtime.schema.view import Schema
-from .mcp_connection import NotConnectedError
-from .mcp_transports import RefusedError
-from .redaction import Secrets
+from ...runtime.calls.backend_errors import BackendError, ServiceError, ServiceFault
+from ...runtime.calls.context import Context
+from ...runtime.core.jsontext import compact
+from ...runtime.core.rejection import MAX_TEXT
+from ...runtime.core.wording import bounded
+from ...runtime.schema.view import Schema
+from ..redaction import Secrets
+from .client import RefusedError
+from .session import NotConnectedError
 
 _NO_CONTENT = "The call succeeded. It returned no text."
 _NO_REASON = "The tool reported an error, and gave no reason."
@@ -134,7 +135,7 @@ def failure(error: Exception, secrets: Secrets) -> BackendError:
     if not isinstance(error, MCPError):
         message = f"The MCP server's answer cannot be read ({type(error).__name__})."
         return ServiceFault(message, ran=True)
-    if error.code == types.CONNECTION_CLOSED and type(error) is not MCPError:
+    if isinstance(error, ConnectionClosedError):
         return ServiceFault("The MCP server went away before it answered.", ran=True)
     message = bounded(secrets.text(error.message), MAX_TEXT)
     is_breakdown = error.code in _BREAKDOWNS

@@ -1,0 +1,5 @@
+"""The backend for `via.mcp`."""
+
+from .backend import Mcp
+
+__all__ = ["Mcp"]
