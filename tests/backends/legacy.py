@@ -89,6 +89,9 @@ def update_customer(
 
     Returns:
         The values as stored.
+
+    Warning:
+        It sends mail.
     """
     calls.append((customer, changes, note))
     return changes
@@ -131,6 +134,11 @@ def oddly_named(
 def crash() -> str:
     """Fail."""
     raise RuntimeError("the password is hunter2")
+
+
+def export(fee: Decimal = Decimal("1.50")) -> bytes:
+    """Make a file."""
+    return b"\xff"
 
 
 def query(connection: sqlite3.Connection) -> int: ...

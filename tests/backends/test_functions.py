@@ -61,14 +61,22 @@ def test_what_cannot_be_expressed_is_skipped_and_named(imported):
         assert reason in errors[name]["message"]
         assert lines[errors[name]["line"] - 1].startswith(f"def {name}(")
     written = {path.stem for path in imported.project.specs.glob("*.yaml")}
-    assert written == {"update_customer", "book", "adopt", "oddly_named", "crash"}
+    assert written == {
+        "update_customer",
+        "book",
+        "adopt",
+        "oddly_named",
+        "crash",
+        "export",
+    }
     assert {f["tool"] for f in imported.findings} - {*errors} == {"oddly_named"}
 
 
 def test_docstrings_describe_the_tool_and_its_effect_is_the_safe_one(imported):
     contract = read(imported.project, "update_customer.yaml")
     assert (
-        contract["description"] == "Change a customer.\n\nOnly what is given changes."
+        contract["description"]
+        == "Change a customer.\n\nOnly what is given changes.\n\nWarning: It sends mail."
     )
     assert contract["effect"] == "destructive"
     assert contract["via"] == {"service": "legacy", "function": "update_customer"}
@@ -138,6 +146,10 @@ def test_a_models_validator_rejects_before_the_function_runs(call):
         "/changes/fullName",
         "Give the first and the last name.",
     )
+
+
+def test_bytes_become_a_file(call):
+    assert [file.data for file in call("export", {}).attachments] == [b"\xff"]
 
 
 def test_an_exception_is_a_fault_whose_text_the_model_never_sees(call):

@@ -138,13 +138,21 @@ def test_a_mistake_in_the_settings_is_named(project, table, words):
     ],
 )
 def test_serve_offers_the_chosen_contracts(built, monkeypatch, command):
+    heard = []
+
+    async def hear(*news):
+        heard.append(news)
+
     async def session():
         server = over_stdio(built.root, *command, "--only", "tag:safe")
         async with Client(server) as client:
             listing = await client.list_tools()
             assert [each.name for each in listing.tools] == ["double", "look"]
             assert (await client.call_tool("double", {"n": 4})).content[0].text == "8"
-            assert "their.look" in (await client.call_tool("look")).content[0].text
+            order = {"steps": 2, "pause": 0.05}
+            looked = await client.call_tool("look", order, progress_callback=hear)
+            assert "their.look" in looked.content[0].text
+            assert heard == [(0, 9, "on"), (1, 9, "on")]
             assert (await client.call_tool("remote")).is_error
 
     monkeypatch.setenv("MY_KEY", "sesame")

@@ -16,8 +16,6 @@ from ..runtime.core.rejection import Problem
 from ..runtime.core.wording import bounded
 from .function_signature import InexpressibleError, Signature
 
-_NO_VALUE = "The call succeeded. It returned no value."
-
 
 class Functions(Backend):
     kind = "function"
@@ -44,13 +42,9 @@ class Functions(Backend):
         name = contract.via.target
         signature = self._signature(name)
 
-        def written(returned: object) -> object:
-            if contract.output_schema is None and (
-                returned is None or (isinstance(returned, str) and not returned.strip())
-            ):
-                return (
-                    _NO_VALUE  # no fault, in a function that was not written as a tool
-                )
+        def written(returned: object, ctx: Context[Any]) -> object:
+            if contract.output_schema is None and (note := _in_words(returned, ctx)):
+                return note
             if signature.result is None:
                 return returned
             # The contract judges the result, so pydantic need not warn of it.
@@ -58,15 +52,15 @@ class Functions(Backend):
                 returned, mode="json", by_alias=True, warnings=False
             )
 
-        async def awaited(running: Awaitable[object]) -> object:
-            return written(await running)
+        async def awaited(running: Awaitable[object], ctx: Context[Any]) -> object:
+            return written(await running, ctx)
 
         def call(arguments: dict[str, Any], ctx: Context[Any]) -> object:
             returned = signature.call(arguments)
-            return awaited(returned) if isawaitable(returned) else written(returned)
+            return (awaited if isawaitable(returned) else written)(returned, ctx)
 
         async def acall(arguments: dict[str, Any], ctx: Context[Any]) -> object:
-            return written(await signature.call(arguments))
+            return written(await signature.call(arguments), ctx)
 
         def problems(arguments: dict[str, Any]) -> list[Problem]:
             """A model's validators may refuse what its schema allows."""
@@ -85,6 +79,15 @@ class Functions(Backend):
 
         is_awaited = is_async(getattr(self._holder, name))
         return Endpoint(acall if is_awaited else call, problems=problems)
+
+
+def _in_words(returned: object, ctx: Context[Any]) -> str | None:
+    """For what would be a handler's fault. A function was not written as a tool."""
+    if isinstance(returned, bytes):
+        ctx.attach(returned, "application/octet-stream")
+        return "The call succeeded. It returned a file."
+    is_empty = returned is None or (isinstance(returned, str) and not returned.strip())
+    return "The call succeeded. It returned no value." if is_empty else None
 
 
 def _within(value: Any, location: Path) -> Path:

@@ -4,9 +4,11 @@ import inspect
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import docstring_parser
+from docstring_parser import google
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
@@ -17,6 +19,7 @@ from toolgen.backends.function_signature import (
 )
 from toolgen.findings import FindingError, file_error
 from toolgen.importing.imported import Imported, Listing, Note, Skipped
+from toolgen.runtime.core.jsontext import portable
 from toolgen.runtime.core.paths import Path
 from toolgen.runtime.schema.keywords import Node, walk
 from toolgen.sources.documents import Document
@@ -26,6 +29,18 @@ _TIME = r"\d{2}:\d{2}(:\d{2}(\.\d+)?)?"
 _OFFSET = r"(Z|[+-]\d{2}:\d{2})"
 #: These name a Python type, which no validator knows.
 _PYTHON_FORMATS = ("path", "file-path", "directory-path", "binary", "password")
+#: The sections of a docstring that a model should read too.
+_CAUTIONS = ("note", "notes", "warning", "warnings")
+_GOOGLE = google.GoogleParser(
+    [
+        *google.DEFAULT_SECTIONS,
+        google.Section("Keyword Args", "param", google.SectionType.MULTIPLE),
+        *(
+            google.Section(key.capitalize(), key, google.SectionType.SINGULAR)
+            for key in _CAUTIONS
+        ),
+    ]
+)
 _HINT = (
     "Give each parameter a type that JSON can hold, or wrap the function in one that "
     "has such types. `__all__` says which functions are tools."
@@ -92,11 +107,9 @@ def _entry(name: str, function: Callable[..., Any]) -> Imported | Skipped:
         argument = arguments["properties"].get(parameter.arg_name)
         if argument is not None and parameter.description:
             argument.setdefault("description", parameter.description)
-    paragraphs = (docstring.short_description, docstring.long_description)
-    gap = "\n\n" if docstring.blank_after_short_description else "\n"
     contract = {
         "name": name,
-        "description": gap.join(filter(None, paragraphs)),
+        "description": _description(docstring),
         "effect": None,
         "via": {"function": name},
         "input_schema": arguments,
@@ -115,16 +128,32 @@ def _entry(name: str, function: Callable[..., Any]) -> Imported | Skipped:
 def _docstring(function: Callable[..., Any]) -> docstring_parser.Docstring:
     text = inspect.getdoc(function) or ""
     try:
-        return docstring_parser.parse(text)
+        parsed = docstring_parser.parse(text)
+        is_google = parsed.style is docstring_parser.DocstringStyle.GOOGLE
+        return _GOOGLE.parse(text) if is_google else parsed
     except docstring_parser.ParseError:
         whole = docstring_parser.Docstring()
         whole.short_description = text
         return whole
 
 
+def _description(docstring: docstring_parser.Docstring) -> str:
+    gap = "\n\n" if docstring.blank_after_short_description else "\n"
+    prose = (docstring.short_description, docstring.long_description)
+    cautions = (
+        f"{section.args[0].capitalize()}: {section.description}"
+        for section in docstring.meta
+        if section.args[0].lower() in _CAUTIONS
+    )
+    return "\n\n".join([gap.join(filter(None, prose)), *cautions]).strip()
+
+
 def _result_schema(signature: Signature) -> Node | None:
+    """Empty if it allows anything, or is bytes, which become an attachment."""
     with suppress(Exception):  # a type may run code of its own
         if signature.result is not None:
+            if signature.result.core_schema["type"] == "bytes":
+                return {}
             return signature.result.json_schema(
                 mode="serialization", schema_generator=_Schemas
             )
@@ -143,6 +172,10 @@ class _Schemas(GenerateJsonSchema):
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
+
+    def encode_default(self, dft: Any) -> Any:
+        is_number = isinstance(dft, Decimal) and self.mode == "validation"
+        return portable(dft) if is_number else super().encode_default(dft)
 
     def decimal_schema(self, schema: core_schema.DecimalSchema) -> Node:
         if self.mode == "serialization":
