@@ -130,6 +130,14 @@ def lowest(source, wheel, tmp_path_factory):
     return programs
 
 
+def test_the_page_on_wheels_gives_one_that_runs_without_toolgen(tmp_path):
+    (work := tmp_path / "work").mkdir()
+    assert follow("docs/how-to/wheel.md", work) == 2
+    programs = environment_with(tmp_path / "venv", *work.glob("dist/*.whl"))
+    call = "from billing_tools import validate; print(validate('get_invoice', {}).code)"
+    assert run(programs / "python", "-c", call, cwd=tmp_path) == "missing_argument\n"
+
+
 def test_what_a_wheel_builds_runs_without_toolgen(wheel, tmp_path):
     builder = environment_with(tmp_path / "builder", wheel)
     run(

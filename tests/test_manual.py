@@ -66,7 +66,8 @@ def test_the_page_works_from_an_empty_folder(tmp_path, page):
 
 
 @pytest.mark.parametrize(
-    "page", ["big-results.md", "files.md", "money.md", "partial-updates.md"]
+    "page",
+    ["big-results.md", "files.md", "money.md", "partial-updates.md", "roles.md"],
 )
 @pytest.mark.full
 def test_the_how_to_works_from_an_empty_folder(tmp_path, page):
