@@ -6,7 +6,7 @@ import tarfile
 from tests.corpus.data import CORPUS
 from toolgen.importing.openapi.elements import Files
 from toolgen.importing.openapi.operations import endpoints_of
-from toolgen.importing.source import read_document
+from toolgen.sources.records import read_document
 
 DOCUMENTS = {
     path.name.partition(".")[0]: path for path in sorted(CORPUS.glob("openapi/*"))

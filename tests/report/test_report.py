@@ -19,8 +19,8 @@ from tests.report.logs import (
     tools,
     write,
 )
+from toolgen.figures import duration, percent
 from toolgen.report import read_report
-from toolgen.report.figures import duration, percent
 
 
 def test_rates_are_exact(project):

@@ -48,7 +48,7 @@ def approval_cases(spec: Spec, cases: list[_Case], report: Reporter) -> list[_Ca
 
 
 def _stated(spec: Spec, trial: Trial, report: Reporter) -> Iterator[_Case]:
-    for index, (arguments, _, expected) in enumerate(spec.examples):
+    for index, (arguments, _, expected, _) in enumerate(spec.examples):
         if expected is None:
             continue
         origin = spec.at("examples", index, "needs_approval")

@@ -117,7 +117,7 @@ class _Deriver:
 
     def _examples(self) -> None:
         checks = {rule.code for rule in self._spec.contract.preconditions if rule.check}
-        for number, (arguments, rejects, _) in enumerate(self._spec.examples, 1):
+        for number, (arguments, rejects, *_) in enumerate(self._spec.examples, 1):
             case: Case = {"name": f"example {number}", "arguments": arguments}
             judged = self._judge(arguments)
             if rejects in checks or rejects in MESSAGES:

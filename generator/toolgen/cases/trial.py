@@ -40,15 +40,16 @@ class Trial:
         return "rejected" if walk.problems else "repaired" if walk.repairs else "valid"
 
     def passes_checks(self, call: Any) -> bool:
-        return not (self._checks and isinstance(self._tool.validate(call), Rejection))
+        return not (self._checks and isinstance(self.tool.validate(call), Rejection))
 
     def needs_approval(self, call: Any) -> bool:
         """Of a call that is valid under the schema."""
-        args, _ = self._tool.examine(call)
-        return isinstance(args, Rejection) or self._tool.needs_approval(args)
+        args, _ = self.tool.examine(call)
+        return isinstance(args, Rejection) or self.tool.needs_approval(args)
 
     @cached_property
-    def _tool(self) -> Tool[Model]:
+    def tool(self) -> Tool[Model]:
+        """As a build would make it, but for its postconditions and result classes."""
         record = Shaper({}).arguments(self._spec.input, "Args")
         variables = {"args": Shape(records=(record,))}
         names = {name: known.value for name, known in GLOBALS.items()}

@@ -25,13 +25,13 @@ from toolgen.importing.imported import Listing
 from toolgen.importing.ledger import Ledger
 from toolgen.importing.openapi import Selection, is_openapi, read_openapi
 from toolgen.importing.saving import save_contracts
-from toolgen.importing.source import read_document
 from toolgen.integrations import NEEDS
 from toolgen.integrations._services import split_command
 from toolgen.runtime.calls.loading import LoadError, load_named
 from toolgen.runtime.core.libraries import require
 from toolgen.runtime.core.via import SERVICE_NAME
 from toolgen.sources.documents import Document
+from toolgen.sources.records import read_document
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

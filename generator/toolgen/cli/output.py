@@ -38,13 +38,15 @@ def say(message: str, output_format: str = "text") -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(
+    label: str, worth_a_bar: int = _WORTH_A_BAR
+) -> Iterator[Callable[[int, int], None]]:
     """Gives a function to call with the work done and the total. Silent off a terminal."""
     with ExitStack() as stack:
         bars: list[Any] = []
 
         def advance(done: int, total: int) -> None:
-            if total >= _WORTH_A_BAR and sys.stderr.isatty():
+            if total >= worth_a_bar and sys.stderr.isatty():
                 if not bars:
                     bar = click.progressbar(length=total, label=label, file=sys.stderr)
                     bars.append(stack.enter_context(bar))

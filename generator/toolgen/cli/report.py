@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 from toolgen.cli.output import progress_bar
+from toolgen.figures import parse_rate
 from toolgen.findings import CannotRunError
 from toolgen.report import parse_since, read_report
 from toolgen.report.page import write_page
 from toolgen.report.terminal import as_json, as_text, omissions
-from toolgen.report.thresholds import Thresholds, parse_rate
+from toolgen.report.thresholds import Thresholds
 
 _FORMATS = {"text": as_text, "json": as_json}
 

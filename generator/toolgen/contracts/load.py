@@ -31,6 +31,7 @@ class Example(NamedTuple):
     arguments: dict[str, Any]
     rejects: str | None = None
     needs_approval: bool | None = None
+    prompt: str | None = None
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,10 @@ def load_spec(report: Reporter) -> Spec | None:
         raw.pop("postconditions", None)  # they cannot be judged without the schema
 
     contract = _contract({**raw, "name": name, "version": version}, arguments, result)
-    examples = [
-        Example(e["arguments"], e.get("rejects"), e.get("needs_approval"))
-        for e in raw.get("examples", ())
-    ]
-    if examples and arguments.schema.has_decimals and not report.errors:
+    written = raw.get("examples", ())
+    if written and arguments.schema.has_decimals and not report.errors:
         written = report.folder.value_at(here.at("examples"), exact=True)
-        examples = [Example(e["arguments"], e.get("rejects")) for e in written]
+    examples = [Example(*map(example.get, Example._fields)) for example in written]
     ignored = raw.get("lint_ignore", {})
     spec = Spec(report.file, contract, arguments, result, tuple(examples), ignored)
     if "name" in raw and (result or "output_schema" not in raw):
@@ -179,8 +177,16 @@ def _check_codes(raw: dict[str, Any], report: Reporter) -> None:
 def _check_examples(spec: Spec, report: Reporter) -> None:
     root, contract = spec.input.schema.root, spec.contract
     own_codes = [rule.code for rule in contract.preconditions]
-    for index, (arguments, rejects, _) in enumerate(spec.examples):
+    for index, (arguments, rejects, _, prompt) in enumerate(spec.examples):
         origin = spec.at("examples", index)
+        if prompt and rejects:
+            message = "no request should lead to a call that is rejected"
+            report.add(
+                origin.at("prompt"),
+                "bad-example",
+                message,
+                "Remove `prompt` or `rejects`.",
+            )
         try:
             arguments = parse_for(root, encode(arguments))
         except UnreadableError as error:

@@ -7,9 +7,9 @@ from itertools import pairwise, permutations
 
 from msgspec import Struct
 
+from toolgen.figures import moment, number, percent
 from toolgen.report.counts import Endings
 from toolgen.report.evidence import Sample, lasting_rise, up_to_the_current
-from toolgen.report.figures import moment, number, percent
 from toolgen.report.totals import Revision
 from toolgen.runtime.core.rejection import MESSAGES
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, count
-from math import sqrt
 from typing import NamedTuple
 
+from toolgen.figures import interval
 from toolgen.report.totals import Revision
 
 #: Nothing is said of fewer calls, or of fewer failures of one kind.
@@ -26,11 +26,7 @@ class Sample(NamedTuple):
         return self.cases / self.calls
 
     def bounds(self, z: float = 1.96) -> tuple[float, float]:
-        """Wilson's interval for the rate behind the counts, by default at 95%."""
-        centre = self.cases + z**2 / 2
-        spread = z * sqrt(self.cases * max(1 - self.rate, 0) + z**2 / 4)
-        scale = self.calls + z**2
-        return (centre - spread) / scale, (centre + spread) / scale
+        return interval(self.cases, self.calls, z)
 
     def surely_above(self, limit: float, z: float = 1.96) -> bool:
         enough = self.calls >= MIN_CALLS and self.cases >= _MIN_CASES

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import jinja2
 
+from toolgen import figures
 from toolgen.emit.templates import template_folder
 from toolgen.findings import CannotRunError, counted, printable
-from toolgen.report import charts, figures
+from toolgen.report import charts
 from toolgen.report.evidence import MIN_CALLS
 from toolgen.report.summary import Report
 from toolgen.report.terminal import omissions

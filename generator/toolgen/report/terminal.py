@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import click
 import msgspec
 
+from toolgen.figures import ABSENT, aligned, duration, moment, number, percent
 from toolgen.findings import counted, printable
-from toolgen.report.figures import ABSENT, duration, moment, number, percent
 from toolgen.report.summary import Report, ToolReport
 from toolgen.report.thresholds import Breach
 
@@ -61,11 +61,7 @@ def omissions(report: Report) -> Iterator[str]:
 
 def _table(tools: Sequence[ToolReport]) -> Iterator[str]:
     rows = [[*_COLUMNS], *([cell(t) for cell in _COLUMNS.values()] for t in tools)]
-    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    heading, *lines = (
-        "  ".join([name.ljust(first), *map(str.rjust, figures, others)])
-        for name, *figures in rows
-    )
+    heading, *lines = aligned(rows)
     yield click.style(heading, bold=True)
     for tool, line in zip(tools, lines, strict=True):
         yield click.style(line, fg="red") if tool.diagnoses else line

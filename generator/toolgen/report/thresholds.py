@@ -1,7 +1,6 @@
 """The limits that a pipeline holds each tool to."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -43,13 +42,3 @@ class Thresholds(NamedTuple):
         if self.fail_on_diagnosis and tool.diagnoses:
             kinds = dict.fromkeys(diagnosis.kind for diagnosis in tool.diagnoses)
             yield f"diagnosed with {', '.join(kinds)}"
-
-
-def parse_rate(text: str) -> float:
-    """A share, written as `0.95` or `95%`."""
-    with suppress(ValueError):
-        # Dividing by 100 could round differently from the rate that it is compared to.
-        rate = float(text.replace("%", "e-2"))
-        if 0 <= rate <= 1:
-            return rate
-    raise ValueError(f"{text!r} is not a rate. Write it as 0.95 or as 95%.")

@@ -10,11 +10,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from toolgen.findings import FindingError
-from toolgen.importing.source import read_document
 from toolgen.runtime.core.paths import Path, split_pointer
 from toolgen.runtime.core.wording import bounded
 from toolgen.sources.documents import Document, SpecsFolder
 from toolgen.sources.folder import SUFFIXES
+from toolgen.sources.records import read_document
 
 #: How YAML 1.1 spells true and false. The reader follows 1.2, where these are text.
 FLAG_WORDS = {

@@ -13,7 +13,7 @@ import msgspec
 
 from ..core.attachments import Attachment
 from ..providers.reading import plain
-from ..providers.reply import Request
+from ..providers.reply import Reply, Request
 
 StoredState: TypeAlias = Mapping[str, Any] | str | bytes
 
@@ -56,6 +56,8 @@ def dump(state: msgspec.Struct) -> dict[str, Any]:
             return base64.b64encode(value).decode()
         if isinstance(value, msgspec.Struct):
             value = msgspec.structs.asdict(value)
+        elif isinstance(value, Reply):
+            value = vars(value)
         if isinstance(value, list | tuple):
             return [as_json(item, [*path, index]) for index, item in enumerate(value)]
         if isinstance(value := plain(value), Mapping):

@@ -1,4 +1,4 @@
-"""The file that definitions are imported from: JSON, JSON Lines or YAML."""
+"""A file that a command is given, outside the specs folder: JSON, JSON Lines or YAML."""
 
 import re
 from collections.abc import Callable

@@ -1,0 +1,91 @@
+"""A toolbox made from contracts alone, in which a stand-in answers for every handler."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+from msgspec import structs
+
+from toolgen.cases.trial import Trial
+from toolgen.contracts.load import Spec
+from toolgen.evaluating.cases import Case
+from toolgen.evaluating.stand_in import made_up_result
+from toolgen.runtime.calls.context import Context
+from toolgen.runtime.calls.toolbox import BaseToolbox
+from toolgen.runtime.definitions.writer import DefinitionWriter
+from toolgen.runtime.providers.provider import Provider
+from toolgen.runtime.validation.catalog import Catalog, Entry
+from toolgen.runtime.validation.tool import Tool
+
+
+class Stage:
+    """The model reads the real definitions and rejections. Nothing of the application runs.
+
+    So `after`, guards and approval hold no call back.
+    """
+
+    def __init__(self, specs: Mapping[str, Spec], **toolbox_options: Any) -> None:
+        self._specs = specs
+        entries = {
+            name: Entry(
+                name,
+                spec.contract.name,
+                tags=spec.contract.tags,
+                deprecated=spec.contract.deprecated,
+            )
+            for name, spec in specs.items()
+        }
+
+        class Toolbox(BaseToolbox):
+            catalog = Catalog(
+                "toolgen",
+                entries,
+                lambda entry: _bare_tool(specs[entry.module]),
+                lambda entry: specs[entry.module].contract,
+            )
+
+        handlers = SimpleNamespace(**dict.fromkeys(specs, self._stand_in))
+        self.toolbox = Toolbox(handlers, **toolbox_options)
+        self.offered = self.toolbox.offered()
+
+    def definitions(self, provider: Provider, *, strict: bool) -> list[Any]:
+        families = {self._specs[name].contract.name for name in self.toolbox.names}
+        writers = [
+            DefinitionWriter(spec.contract, spec.input.schema, families)
+            for spec in map(self._specs.__getitem__, self.offered)
+        ]
+        return provider.definitions(writers, strict=strict)
+
+    def leading_to(self, tool: str | None) -> set[str]:
+        """The tools that a model may rightly call first: what `after` names, at any remove."""
+        names = [tool] if tool else []
+        for name in names:  # which grows
+            names += [
+                other for other in self._prerequisites(name) if other not in names
+            ]
+        return {*names[1:]}
+
+    def _prerequisites(self, name: str) -> Iterable[str]:
+        rules = self._specs[name].contract.preconditions
+        families = {earlier.tool for rule in rules for earlier in rule.prerequisites}
+        return (n for n in self.offered if self._specs[n].contract.name in families)
+
+    def _stand_in(self, args: object, ctx: Context[Case]) -> Any:
+        case = ctx.context
+        goal = self._specs[case.tool].contract if case.tool else None
+        arguments = {key: values[0] for key, values in case.right_values.items()}
+        return made_up_result(self._specs[ctx.tool], goal, arguments)
+
+
+def _bare_tool(spec: Spec) -> Tool[Any]:
+    checks = tuple(rule for rule in spec.contract.preconditions if rule.check)
+    contract = structs.replace(
+        spec.contract,
+        preconditions=checks,
+        approval="never",
+        output_schema=None,
+        timeout_seconds=None,
+        via=None,
+    )
+    return Trial(replace(spec, contract=contract)).tool
