@@ -1,4 +1,5 @@
 name: get_customer_balance
+tags: [billing]
 description: Report the store credit that the session's customer can spend.
 use_when: The customer asks how much credit they have.
 effect: read
@@ -15,4 +16,5 @@ preconditions:
     description: Needs an active session_id from open_session.
     hint: Call open_session and pass its session_id.
 examples:
-  - arguments: {session_id: s1}
+  - prompt: I am customer@example.com. How much credit do I have?
+    arguments: {session_id: s1}

@@ -1,4 +1,5 @@
 name: get_order_status
+tags: [orders]
 description: Look up where an order is and what was paid for it.
 use_when: The customer asks about a delivery, or before a refund.
 effect: read
@@ -25,6 +26,7 @@ errors:
     message: There is no order {order_no}.
     hint: Ask the customer to check the order number.
 examples:
-  - arguments: {order_no: SP-1024}
+  - prompt: Where is my order SP-1024?
+    arguments: {order_no: SP-1024}
   - arguments: {order_no: "1024"}
     rejects: pattern_mismatch

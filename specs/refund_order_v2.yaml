@@ -1,5 +1,8 @@
 name: refund_order
 version: 2
+title: Refund an order
+tags: [billing, orders]
+x-owner: payments
 description: Refund part or all of a delivered order.
 use_when: The customer asks for money back and has confirmed the amount.
 effect: destructive
@@ -43,6 +46,7 @@ errors:
     message: Order {order_no} has not been delivered yet.
     hint: Tell the customer that a refund is possible once it arrives.
 examples:
-  - arguments: {session_id: s1, order_no: SP-1024, amount_cents: 900, reason: late}
+  - prompt: I am customer@example.com. Order SP-1024 came late, so refund 9 euros of it.
+    arguments: {session_id: s1, order_no: SP-1024, amount_cents: 900, reason: late}
   - arguments: {session_id: s1, order_no: SP-1024, amount_cents: 900, reason: other}
     rejects: note_needed

@@ -35,6 +35,8 @@ from generated import (
 from generated.models.open_session import Order
 from generated.models.schedule_report import Monthly, Once, Weekly
 
+MAX_CREDIT_CENTS = 50_000
+
 
 class Desk(Handlers):
     def __init__(self, database: Database | None = None) -> None:
@@ -96,6 +98,12 @@ class Desk(Handlers):
                 [cents, customer["email"]],
             )
         return GrantCreditResult(balance=Decimal(cents).scaleb(-2))
+
+    def grant_credit_within_limit(self, args: GrantCreditArgs, ctx: Context) -> bool:
+        with self.database.transaction() as db:
+            held = _customer(db, args.session_id)["credit_cents"]
+        room = Decimal(MAX_CREDIT_CENTS - held).scaleb(-2)
+        return args.amount <= room or ctx.unmet(room=room)
 
     async def calculate_total(
         self, args: CalculateTotalArgs, ctx: Context
