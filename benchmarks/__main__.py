@@ -12,6 +12,7 @@ NAMES = (
     "validation",
     "calls",
     "agent_loop",
+    "search",
     "stores",
     "http_backend",
     "mcp_round_trip",

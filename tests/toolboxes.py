@@ -113,7 +113,15 @@ def box(tools, ran):
     def make(**given):
         options = {
             k: given.pop(k)
-            for k in ("approve", "only", "observers", "clock", "ignore_keys", "store")
+            for k in (
+                "approve",
+                "only",
+                "observers",
+                "clock",
+                "ignore_keys",
+                "store",
+                "error_format",
+            )
             if k in given
         }
         defaults = dict.fromkeys(tools.CATALOG.entries, default) | {

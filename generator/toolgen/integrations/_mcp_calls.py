@@ -49,7 +49,7 @@ class Caller(NamedTuple):
 
 class Answerer:
     def __init__(self, box: BaseToolbox, *, host_approves: bool) -> None:
-        self._box, self._host_approves = box, host_approves
+        self._host_approves = host_approves
         self._questions = Conversations(box, "mcp-questions")
 
     async def answer(
@@ -68,7 +68,7 @@ class Answerer:
         if isinstance(outcome, types.InputRequiredResult):
             return outcome
         sent = ToolRequest(None, outcome.tool, outcome.arguments)
-        structured = partial(self._box.structured, outcome)
+        structured = partial(chat.toolbox.structured, outcome)
         text, files = outcome.text, outcome.attachments
         return call_result(Answer(sent, text, outcome.is_error, structured, files))
 

@@ -46,28 +46,47 @@ class Auth(NamedTuple):
 
 
 def create_server(
-    box: BaseToolbox, *, conversation: Supplier, host_approves: bool = False
+    box: BaseToolbox,
+    *,
+    conversation: Supplier,
+    host_approves: bool = False,
+    search: bool = False,
 ) -> Server[Any]:
-    """The SDK's low-level server, for a transport of the application's own."""
+    """The SDK's low-level server, for a transport of the application's own.
+
+    With `search`, it lists only a tool that finds the others and one that calls them.
+    """
     answerer = Answerer(box, host_approves=host_approves)
 
     @lru_cache(_MAX_LISTINGS)
     def listing(held: BoundTools, offered: tuple[str, ...]) -> list[types.Tool]:
         return [types.Tool.model_validate(tool) for tool in held.definitions("mcp")]
 
-    schemas = {t.name: t.input_schema for t in listing(box, tuple(box.offered()))}
+    @lru_cache(len(box.names))
+    def input_schema(name: str) -> dict[str, Any] | None:
+        found = box.definitions_of([name], "mcp") if box.binding(name) else []
+        return found[0]["inputSchema"] if found else None
 
     async def conversation_for(request: Request) -> Conversation:
         supplied = conversation(request)
         return await supplied if isawaitable(supplied) else supplied
 
     async def list_tools(request: Request, params: object) -> types.ListToolsResult:
-        held = (await conversation_for(request)).toolbox
+        chat = await conversation_for(request)
+        if search:
+            _, searching = chat.with_search(over_mcp=True)
+            own = searching.toolbox.definitions_of(searching.names, "mcp")
+            return types.ListToolsResult(tools=own)
         # Asked each time, since a sunset may pass while the server runs.
-        return types.ListToolsResult(tools=listing(held, tuple(held.offered())))
+        offered = tuple(chat.toolbox.offered())
+        return types.ListToolsResult(tools=listing(chat.toolbox, offered))
 
     async def call_tool(request: Request, params: types.CallToolRequestParams) -> Any:
         chat = await conversation_for(request)
+        if search:
+            chat, searching = chat.with_search(over_mcp=True)
+            name, arguments = searching.unwrap(params.name, params.arguments)
+            params = params.model_copy(update={"name": name, "arguments": arguments})
         user = user_key(access_token(request.request))
         caller = Caller(user, request.session, request.request_id)
         return await answerer.answer(chat, params, caller)
@@ -76,7 +95,7 @@ def create_server(
         box.catalog.package,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        get_tool_input_schema=schemas.get,
+        get_tool_input_schema=input_schema,
     )
 
 
@@ -85,11 +104,14 @@ def run_stdio(
     *,
     conversation: Supplier | None = None,
     host_approves: bool = False,
+    search: bool = False,
 ) -> None:
     """Serve the one client on standard input and output, until it leaves."""
     chat = box.conversation()
     supply = conversation or (lambda request: chat)
-    server = create_server(box, conversation=supply, host_approves=host_approves)
+    server = create_server(
+        box, conversation=supply, host_approves=host_approves, search=search
+    )
     wire = cast(Any, claim_stdio())
 
     async def serve() -> None:
@@ -104,6 +126,7 @@ def http_app(
     *,
     conversation: Supplier | None = None,
     host_approves: bool = False,
+    search: bool = False,
     auth: Auth | None = None,
     allowed_hosts: Sequence[str] = (),
 ) -> Starlette:
@@ -121,7 +144,9 @@ def http_app(
     resource = auth and auth.settings.resource_server_url
     own_name = [resource.host] if resource and resource.host else []
     supply = conversation or _by_user(box)
-    server = create_server(box, conversation=supply, host_approves=host_approves)
+    server = create_server(
+        box, conversation=supply, host_approves=host_approves, search=search
+    )
     return server.streamable_http_app(
         transport_security=_accepting([*_LOOPBACK_NAMES, *own_name, *allowed_hosts]),
         auth=auth.settings if auth else None,

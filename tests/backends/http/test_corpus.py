@@ -11,13 +11,13 @@ from base64 import b64decode
 from contextlib import suppress
 
 import pytest
+from toolgen.importing.source import read_document
 
 from tests.backends.http.calls import mocked, valid_calls
 from tests.corpus.openapi import DOCUMENTS, document_path
 from tests.support import needs_corpus
 from toolgen.importing.openapi.elements import Files
 from toolgen.importing.openapi.operations import endpoints_of
-from toolgen.importing.source import read_document
 
 pytestmark = [
     pytest.mark.full,

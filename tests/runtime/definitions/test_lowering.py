@@ -178,7 +178,7 @@ def test_a_rejection_uses_the_names_that_the_model_was_given(package):
         "/filter_knid",
         "/page_size/0/_2fa",
     ]
-    assert "Did you mean `filter_kind`?" in error["hint"]
+    assert "Did you mean `filter_kind`?" in error["problems"][0]["hint"]
 
 
 def test_the_budget_goes_to_whichever_tools_are_selected(project):

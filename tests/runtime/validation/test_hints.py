@@ -135,7 +135,7 @@ def test_a_precondition_is_filled_with_the_arguments(package, tool):
     outcome = package.Toolbox(Handlers()).conversation().call(tool, call)
     error = json.loads(outcome.text)["error"]
     assert error["message"] == "Order {note} has [true] of {size}, not {3}."
-    assert error["hint"] == "Ask about {note} and `note`."
+    assert error["problems"][0]["hint"] == "Ask about {note} and `note`."
 
 
 def test_a_definition_has_the_names_in_their_place(package):

@@ -19,8 +19,8 @@ def run_agent(
 ) -> AgentResult:
     """Send, run the calls, append and repeat.
 
-    The loop's own options are `max_steps`, `strict`, `pause`, `resume`, `decisions` and
-    `results`. Any other goes to the SDK.
+    The loop's own options are `max_steps`, `strict`, `search`, `pause`, `resume`,
+    `decisions` and `results`. Any other goes to the SDK.
 
     An exception gains the attributes `messages`, `outcomes` and `usage`. Passing its
     `messages` as the prompt goes on with the run without repeating a call.

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
+from functools import partial
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -23,6 +24,7 @@ from .events import (
     StopReason,
     TextEvent,
 )
+from .found_tools import FoundTools
 from .later_keys import LaterKeys
 from .progress import progress_of
 from .repeats import Repeats
@@ -40,6 +42,7 @@ class _PausedRun(Struct):
     carried: dict[str, Any]
     is_forced: bool
     repeats: Repeats
+    found: list[str] = []
 
 
 class Run:
@@ -56,6 +59,7 @@ class Run:
         max_steps: int = 20,
         strict: bool = False,
         pause: bool = False,
+        search: bool = False,
         resume: StoredState | None = None,
         decisions: Mapping[str, Decision] | None = None,
         results: Mapping[str, Any] | None = None,
@@ -66,11 +70,17 @@ class Run:
             raise ValueError(
                 "To stream, use `stream_agent` or `astream_agent`, not `stream=True`."
             )
+        self._found = None
+        if search:
+            chat, searching = chat.with_search()
+            self._found = FoundTools(searching)
         self._invoke, self._is_streamed, self._chat = invoke, is_streamed, chat
         self._max_steps, self._pause = max_steps, pause
         self._provider = provider_named(provider)
         self._model = Model(self._provider, client, options, invoke)
-        self._tools = chat.toolbox.definitions(provider, strict=strict)
+        self._define = partial(
+            chat.toolbox.definitions_of, provider=provider, strict=strict
+        )
         self._repeats = Repeats()
         #: None until the run has paused, since only then can it be delivered twice.
         self._keys: LaterKeys | None = None
@@ -87,6 +97,9 @@ class Run:
             raise TypeError("`decisions` and `results` go with `resume`.")
         else:
             self._begin(prompt)
+        self._tools = self._define(
+            self._found.offered if self._found else chat.toolbox.offered()
+        )
 
     def _begin(self, prompt: str | Sequence[Any]) -> None:
         if isinstance(prompt, Mapping):
@@ -111,6 +124,8 @@ class Run:
             )
         self.result = AgentResult(paused.messages)
         self._keys, self._repeats = paused.keys, paused.repeats
+        if self._found:
+            self._found.names = paused.found
         self._model.carry(paused.carried)
         if not paused.is_forced:
             self._model.stop_forcing()
@@ -196,6 +211,8 @@ class Run:
             self.result.messages += step.messages
         if any(slot.has_succeeded for slot in step.slots):
             self._model.stop_forcing()
+        if self._found and self._found.note(step.outcomes):
+            self._tools = self._define(self._found.offered)
         if self._keys:
             self._keys.take_back(step)
         self._step, self._stop_reason = None, self._reason_to_stop(step)
@@ -222,5 +239,6 @@ class Run:
             carried=self._model.carried,
             is_forced=self._model.is_forced,
             repeats=self._repeats,
+            found=self._found.names if self._found else [],
         )
         result.state = dump(paused)

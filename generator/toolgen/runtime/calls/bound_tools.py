@@ -2,10 +2,10 @@
 
 import copy
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 from jiter import from_json
 from msgspec import structs
@@ -56,6 +56,7 @@ class BoundTools:
         ignore_keys: Iterable[str] = (),
         store: Store | None = None,
         backends: "Mapping[str, Backend] | None" = None,
+        error_format: Literal["json", "lines"] | None = None,
     ) -> None:
         """`handlers` is any object or module with a method for each tool and guard.
 
@@ -75,6 +76,9 @@ class BoundTools:
             raise ToolboxError(
                 "An observer cannot be async. Have it start a task instead."
             )
+        if error_format not in (None, "json", "lines"):
+            raise ToolboxError('`error_format` is "json" or "lines".')
+        self.error_format = error_format
         self.ignore_keys = tuple(ignore_keys)
         if store is not None and not hasattr(store, "claim"):
             raise ToolboxError(
@@ -101,6 +105,8 @@ class BoundTools:
         self._clock = clock
         self._tallies = {name: Tally() for name in self.names}
         self._unknown = Tally()
+        #: For what is no tool of the package. Narrowed toolboxes share them.
+        self._other_tallies = {UNKNOWN_TOOL: self._unknown}
         self._remembered: dict[str, dict[str, None]] = {}
         for name in self.names:
             for family, paths in entries[name].after.items():
@@ -111,10 +117,11 @@ class BoundTools:
 
     def _bind(self) -> None:
         #: Gives None for a name that the toolbox does not hold.
-        self.binding = Bindings(
+        self.binding: Callable[[str], Binding | None] = Bindings(
             self.catalog, {*self.names}, self._handlers, self._remembered, self._routed
         ).__getitem__
         self._narrowed: dict[frozenset[str], Self] = {}
+        self._offered: tuple[date, dict[str, None]] = date.min, {}
 
     def narrowed(self, only: Iterable[str]) -> Self:
         """This toolbox with fewer tools. Handlers, store, observers and counts are shared."""
@@ -131,6 +138,20 @@ class BoundTools:
         if len(self._narrowed) < _MAX_SELECTIONS:
             self._narrowed[patterns] = other
         return other
+
+    def extended(self, bindings: Mapping[str, Binding]) -> Self:
+        """This toolbox, in which some tools that are not offered can be called too."""
+        other = copy.copy(self)
+        other.binding = lambda name: bindings.get(name) or self.binding(name)
+        tallies = {n: self._other_tallies.setdefault(n, Tally()) for n in bindings}
+        other._tallies = self._tallies | tallies
+        return other
+
+    def search(self, query: str, limit: int = 5) -> list[str]:
+        """The names of the tools on offer that match best. Any text is a query."""
+        if limit < 1:
+            raise ValueError("`limit` has to be at least 1.")
+        return self.catalog.index.best(query, self._offered_today(), limit)
 
     def contract(self, name: str) -> Contract:
         """As plain data, with its `title`, `tags` and `extensions`."""
@@ -178,9 +199,18 @@ class BoundTools:
 
     def offered(self, *, include_deprecated: bool = False) -> list[str]:
         """The names of the tools to show a model today."""
-        return self.catalog.offered(
-            self.names, self.today(), include_deprecated=include_deprecated
-        )
+        if include_deprecated:
+            return self.catalog.offered(
+                self.names, self.today(), include_deprecated=True
+            )
+        return [*self._offered_today()]
+
+    def _offered_today(self) -> dict[str, None]:
+        day, names = self._offered
+        if day != (today := self.today()):
+            names = dict.fromkeys(self.catalog.offered(self.names, today))
+            self._offered = today, names
+        return names
 
     def definitions(
         self,
@@ -190,9 +220,14 @@ class BoundTools:
         include_deprecated: bool = False,
     ) -> list[Any]:
         """The list for a request. With `strict`, as many are strict as can be."""
+        names = self.offered(include_deprecated=include_deprecated)
+        return self.definitions_of(names, provider, strict=strict)
+
+    def definitions_of(
+        self, names: Sequence[str], provider: ProviderName, *, strict: bool = False
+    ) -> list[Any]:
         from ..providers import provider_named
 
-        names = self.offered(include_deprecated=include_deprecated)
         target = provider_named(provider)
         if target.max_tools and len(names) > target.max_tools:
             LOGGER.warning(
@@ -218,8 +253,8 @@ class BoundTools:
     def stats(self) -> dict[str, ToolStats]:
         """By the name that the model calls. Invented names share one entry."""
         stats = {name: tally.snapshot() for name, tally in self._tallies.items()}
-        unknown = self._unknown.snapshot()
-        return stats | {UNKNOWN_TOOL: unknown} if unknown.calls else stats
+        others = {name: tally.snapshot() for name, tally in self._other_tallies.items()}
+        return stats | {name: other for name, other in others.items() if other.calls}
 
     def today(self) -> date:
         now = self._clock()

@@ -23,6 +23,7 @@ from .running import Callee, blocking, complete, in_own_task, nonblocking
 from .scope import Scope
 
 if TYPE_CHECKING:
+    from .search import Search
     from .step import Step
     from .stored import StoredState
 
@@ -65,11 +66,19 @@ class Conversation(Scope, Generic[Context_contra]):
             other.approver = Callee(approve, "the approver") if approve else None
         return other
 
-    def narrowed(self, only: Iterable[str]) -> Conversation:
+    def narrowed(self, only: Iterable[str]) -> Self:
         """The same conversation, with fewer of its tools."""
         other = copy.copy(self)
         other.toolbox = self.toolbox.narrowed(only)
         return other
+
+    def with_search(self, *, over_mcp: bool = False) -> tuple[Self, Search]:
+        """The same conversation, in which the tools of that `Search` can be called too."""
+        from .search import Search
+
+        search, other = Search(self.toolbox, over_mcp=over_mcp), copy.copy(self)
+        other.toolbox = search.toolbox
+        return other, search
 
     def call(
         self,

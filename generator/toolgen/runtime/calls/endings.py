@@ -41,7 +41,7 @@ class BrokenPromiseError(Exception):
 
 def rejected(why: Rejection) -> Failure:
     return Failure(
-        "rejected", why.code, why.message, why.hint, why.retryable, why.problems
+        "rejected", why.code, why.message, why.next_step, why.retryable, why.problems
     )
 
 

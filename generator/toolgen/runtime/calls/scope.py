@@ -13,11 +13,15 @@ from .bound_tools import BoundTools
 from .call import Call, CheckedCall
 from .context import Context
 from .endings import Failure
+from .error_lines import error_lines
 from .keys import QUICK_KEYS
 from .memory import Memory
 from .outcome import Outcome
 from .redaction import redacted
 from .successes import Successes
+
+#: Where the default is not JSON.
+_ERROR_FORMATS: dict[str | None, str] = {"ollama": "lines"}
 
 
 class Scope:
@@ -94,7 +98,10 @@ class Scope:
         status, code, message, hint, retryable, problems, exception = structs.astuple(
             failure
         )
-        text = error_text(code, message, hint, retryable, problems, notice)
+        if (self.toolbox.error_format or _ERROR_FORMATS.get(call.provider)) == "lines":
+            text = error_lines(call, failure, notice)
+        else:
+            text = error_text(code, message, hint, retryable, problems, notice)
         outcome = Outcome(
             call.tool, call.call_id, self.id, call.arguments, call.provider,
             binding.contract.fingerprint if binding else None, notice, seconds, repairs,

@@ -28,6 +28,8 @@ MESSAGES = {
     "constraint_failed": "An argument breaks a constraint.",
 }
 
+ASK = "If the user has not given a value, ask for it instead."
+
 #: The codes that a call can get once its arguments are valid.
 CALL_CODES = frozenset(
     {"approval_required", "approval_refused", "not_run", "internal_error", "timeout"}
@@ -61,11 +63,27 @@ class Rejection(Struct, frozen=True):
     retryable: bool = True
 
     @property
+    def next_step(self) -> str:
+        """What the model is to do, beyond what each problem's hint says."""
+        if not self.retryable:
+            return "Nothing ran. Do not send this call again."
+        if self.code == "unknown_tool":
+            return "Nothing ran. Call one of the tools that exist, or tell the user."
+        step = "Nothing ran. Follow each problem's hint, then call the tool again."
+        return f"{step} {ASK}" if lacks_values(self.problems) else step
+
+    @property
     def text(self) -> str:
         """What the model reads: compact JSON of at most 2,000 characters."""
         return error_text(
-            self.code, self.message, self.hint, self.retryable, self.problems
+            self.code, self.message, self.next_step, self.retryable, self.problems
         )
+
+
+def lacks_values(problems: Sequence[Problem]) -> bool:
+    """Whether mending the call takes a value that it does not hold under another key."""
+    codes = [problem.code for problem in problems]
+    return codes.count("missing_argument") > codes.count("unknown_argument")
 
 
 def reject(

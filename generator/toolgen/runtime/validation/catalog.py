@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from .. import __version__
-from ..core.contract import Deprecation
+from ..core.contract import Contract, Deprecation
 from ..core.offers import on_offer
 from ..core.rejection import Problem, Rejection, reject
 from ..core.via import Via
@@ -15,6 +16,9 @@ from ..core.wording import name as quoted
 from ..core.wording import names, nearest
 from .tool import Arguments, Tool
 from .values import Model
+
+if TYPE_CHECKING:
+    from .search_index import SearchIndex
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -56,13 +60,16 @@ class Catalog:
         package: str,
         entries: Mapping[str, Entry],
         load: Callable[[Entry], Tool[Any]],
+        read: Callable[[Entry], Contract],
         read_definitions: Callable[[str], bytes | None] = lambda provider: None,
     ) -> None:
-        """`read_definitions` gives a provider's plain list, if the build wrote one."""
+        """`read` gives a contract far more quickly than `load` gives its tool.
+
+        `read_definitions` gives a provider's plain list, if the build wrote one.
+        """
         self.package = package
         self.entries = entries
-        self._load = load
-        self._read_definitions = read_definitions
+        self._load, self._read, self._read_definitions = load, read, read_definitions
         self._definitions: dict[str, dict[str, msgspec.Raw]] = {}
         self._loaded: dict[str, Tool[Any]] = {}
 
@@ -82,6 +89,12 @@ class Catalog:
             }
         entry = self._definitions[provider].get(name)
         return None if entry is None else msgspec.json.decode(entry)
+
+    @cached_property
+    def index(self) -> "SearchIndex":
+        from .search_index import SearchIndex
+
+        return SearchIndex(map(self._read, self.entries.values()))
 
     def validate(self, name: str, arguments: Arguments = None) -> Model | Rejection:
         """Normalized arguments for the named tool, or the reason why not."""
