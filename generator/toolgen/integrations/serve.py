@@ -36,6 +36,11 @@ class _CannotServe(click.ClickException):
     help="Do not ask for approval: the client's host already has.",
 )
 @click.option(
+    "--search",
+    is_flag=True,
+    help="List only a tool that finds the others and one that calls them.",
+)
+@click.option(
     "--conversation",
     metavar="MODULE:FUNCTION",
     help="Takes a request, and returns the conversation that it belongs to.",
@@ -79,6 +84,7 @@ def command(
     toolbox: str | None,
     flags: ToolboxFlags,
     host_approves: bool,
+    search: bool,
     conversation: str | None,
     store: str | None,
     http: bool,
@@ -95,12 +101,13 @@ def command(
         raise click.UsageError(
             "--conversation chooses the tools itself. It needs MODULE:TOOLBOX, and no --only."
         )
+    manner = {"host_approves": host_approves, "search": search}
     try:
         require("Serving over MCP", NEEDS["mcp"])
         if http:
-            _serve_http(toolbox, flags, store, conversation, host_approves, **web)
+            _serve_http(toolbox, flags, store, conversation, manner, **web)
         else:
-            _serve_stdio(toolbox, flags, store, conversation, host_approves)
+            _serve_stdio(toolbox, flags, store, conversation, manner)
     except (LoadError, LibraryError) as error:
         raise _CannotServe(str(error)) from error
 
@@ -118,7 +125,7 @@ def _serve_stdio(
     flags: ToolboxFlags,
     store: str | None,
     conversation: str | None,
-    host_approves: bool,
+    manner: dict[str, Any],
 ) -> None:
     from ._stdio import claim_stdio
     from .mcp import run_stdio
@@ -126,7 +133,7 @@ def _serve_stdio(
     claim_stdio()  # before the application is imported, which may print
     chat = _load(toolbox, flags, store)
     supply = _function(conversation) or (lambda request: chat)
-    run_stdio(chat.toolbox, conversation=supply, host_approves=host_approves)
+    run_stdio(chat.toolbox, conversation=supply, **manner)
 
 
 def _serve_http(
@@ -134,7 +141,7 @@ def _serve_http(
     flags: ToolboxFlags,
     store: str | None,
     conversation: str | None,
-    host_approves: bool,
+    manner: dict[str, Any],
     *,
     host: str,
     port: int,
@@ -154,9 +161,9 @@ def _serve_http(
         app = http_app(
             chat.toolbox,
             conversation=_function(conversation),
-            host_approves=host_approves,
             auth=_auth(auth),
             allowed_hosts=[_in_url(host), *allowed_hosts],
+            **manner,
         )
     except UnsafeServerError as error:
         raise _CannotServe(str(error)) from error

@@ -241,7 +241,7 @@ class BoundTools:
         written = map(fresh_copy, target.definitions(writers, strict=strict))
         return [built.get(name) or next(written) for name in names]
 
-    def _built_definitions(self, provider: str, names: list[str]) -> dict[str, Any]:
+    def _built_definitions(self, provider: str, names: Sequence[str]) -> dict[str, Any]:
         """For many tools, reading what the build wrote is much faster than loading each."""
         if len(names) <= _FEW_TOOLS:
             return {}
