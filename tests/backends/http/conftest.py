@@ -11,6 +11,7 @@ from tests.support import Project, contract
 BASE = "http://shop.test/v1"
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 TEXT, ANY, OBJECT = {"type": "string"}, {}, {"type": "object"}
+DECIMAL = {"type": "number", "format": "decimal"}
 
 
 def operation(name, request, properties=None, *, keys=None, **http):
@@ -39,6 +40,14 @@ CONTRACTS = [
         | {"trace": ANY, "theme": TEXT, "limit": {"type": "integer", "default": 5}},
         arguments={"trace": {"in": "header", "name": "X-Trace"}, "theme": "cookie"},
         accept="text/csv",
+    ),
+    operation(
+        "pay",
+        "POST /items",
+        {"sum": DECIMAL, "fee": DECIMAL, "code": DECIMAL | TEXT}
+        | {"rate": {"type": "number"}},
+        keys={"approval": "always"},
+        arguments={"fee": "query"},
     ),
     operation("open_get", "GET /items", keys={"input_schema": OPEN}),
     operation(

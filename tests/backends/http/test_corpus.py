@@ -28,7 +28,7 @@ SAMPLE = 10_000 if os.environ.get("TOOLGEN_TEST_ALL_OPERATIONS") else 10
 #: Where a judge finds fault with a right request: the reason, and what the judge says.
 MISJUDGED = {
     "digitalocean": {
-        "it tries only the first branch of a path's anyOf": "sshKeys_.*not valid under any",
+        "it applies readOnly to a parameter": "sshKeys_.*not valid under any",
         "OpenAPI has a parameter named Accept ignored": r"apps_create: .*'\*/\*' is not",
         "the document has a $ref in place of `properties`": "loadBalancers_.*AttributeError",
     },

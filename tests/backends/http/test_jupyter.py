@@ -1,16 +1,24 @@
 """A real jupyter-server on loopback, through the document that it ships, with no handler."""
 
+import asyncio
 import os
+import re
+import shlex
+import shutil
 import sys
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from mcp import Client
 
-from tests.support import free_port, running_server
+from tests.integrations.servers import over_stdio
+from tests.support import ROOT, free_port, running_server
+from tests.test_manual import follow
 
 pytestmark = pytest.mark.full
+DOCUMENT = Path(find_spec("jupyter_server").origin).parent / "services/api/api.yaml"
 TOKEN = "a-token-for-this-test"
 
 
@@ -35,9 +43,8 @@ def jupyter(tmp_path):
 
 def test_create_read_and_after_approval_delete_a_file(project, jupyter):
     url, files = jupyter
-    document = Path(find_spec("jupyter_server").origin).parent / "services/api/api.yaml"
     flags = ["--service", "jupyter", "--path", "/api/contents/{path}"]
-    assert project.errors("import", document, *flags) == []
+    assert project.errors("import", DOCUMENT, *flags) == []
     package = project.build()
     Http = import_module(".backends", package.__name__).Http
 
@@ -68,3 +75,32 @@ def test_create_read_and_after_approval_delete_a_file(project, jupyter):
             box.conversation().call("get_api_contents_by_path", path).code
             == "forbidden"
         )
+
+
+def test_the_how_to(tmp_path, jupyter, monkeypatch):
+    monkeypatch.setenv("JUPYTER_URL", jupyter[0])
+    monkeypatch.setenv("JUPYTER_TOKEN", TOKEN)
+    (tmp_path / "app").mkdir()
+    assert follow("docs/how-to/rest-api.md", tmp_path / "app") == 8
+
+
+def test_the_three_commands_of_the_readme(project, jupyter, monkeypatch):
+    url, files = jupyter
+    readme = (ROOT / "README.md").read_text("utf-8")
+    block = re.search(r"```sh\n(toolgen import openapi.*?)```", readme, re.DOTALL)[1]
+    lines = block.replace("https://shop.example.com/v1", url).splitlines()
+    import_, build, serve = (shlex.split(line)[1:] for line in lines)
+    shutil.copy(DOCUMENT, "openapi.yaml")
+    assert (project.run(*import_).exit_code, project.run(*build).exit_code) == (0, 0)
+    monkeypatch.setenv("SHOP_TOKEN", TOKEN)
+    (files / "a.txt").write_text("Hello")
+
+    async def session():
+        async with Client(over_stdio(project.root, "-m", "toolgen", *serve)) as client:
+            return [
+                (await client.call_tool(tool, {"path": "a.txt"})).content[0].text
+                for tool in ("delete_api_contents_by_path", "get_api_contents_by_path")
+            ]
+
+    deleted, read = asyncio.run(session())
+    assert "approval_required" in deleted and '"content":"Hello"' in read

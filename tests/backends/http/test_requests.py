@@ -28,6 +28,16 @@ def test_each_argument_goes_to_its_place_and_only_a_paths_default_is_sent(shop):
     assert request.headers["cookie"] == "sid=1; theme=x%3B%20sid%3D2"
 
 
+def test_a_decimal_is_sent_as_it_was_written(shop):
+    chat = shop.mocked()
+    body = '"sum":12345678901234567890.10,"code":"0.50","rate":5'
+    call = f'{{{body},"fee":100.00}}'
+    chat.call("pay", call)
+    chat.approve(json.dumps(chat.check("pay", call)))
+    sent = [(request.url.query, request.content.decode()) for request in chat.sent]
+    assert sent == [(b"fee=100.00", f"{{{body}}}")] * 2
+
+
 def test_a_bad_path_is_rejected_before_anyone_is_asked(shop):
     asked = []
     chat = shop.mocked().using(approve=asked.append)

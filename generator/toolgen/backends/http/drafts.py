@@ -144,6 +144,8 @@ class Drafter:
 
 
 def _segment(name: str, value: Any, place: Place) -> str:
+    if type(value) is str and not (place.style or place.media_type) and value.isalnum():
+        return escaped(value)  # most are, and need no other check
     texts = texts_in(value)
     if not (all(texts) and texts):
         raise Unsendable("Send a value that is not empty: it is part of a URL's path.")

@@ -91,8 +91,10 @@ def _value(
     response: httpx.Response, body: bytes, secrets: Secrets, may_be_json: bool
 ) -> Any:
     """Parsed JSON, or else text: services also label JSON lines and plain words as JSON."""
-    text = body.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
-    if may_be_json or is_json(response.headers.get("content-type", "")):
+    media_type = response.headers.get("content-type", "")
+    charset = response.encoding if ";" in media_type else None  # which is slow to find
+    text = body.decode(charset or "utf-8", "replace").removeprefix("\ufeff")
+    if may_be_json or is_json(media_type):
         try:
             return secrets.data(read_numbers(text, number_of), text)
         except (ValueError, msgspec.DecodeError, RecursionError):

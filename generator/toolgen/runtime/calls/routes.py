@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ..core.jsontext import number_of, read_numbers
+from ..core.jsontext import number_as_written, read_numbers
 from ..core.rejection import Rejection, reject
 from ..core.via import Via
 from ..core.wording import names, nearest
@@ -33,7 +33,7 @@ class Route:
         self, args: Any, unfilled: Callable[[], Any]
     ) -> dict[str, Any] | Rejection:
         """What the backend will get. `unfilled` gives the call without its defaults."""
-        arguments: dict[str, Any] = read_numbers(to_json_text(args), number_of)
+        arguments: dict[str, Any] = read_numbers(to_json_text(args), number_as_written)
         if self._has_defaults:
             arguments = self._in_path(arguments) | _only(arguments, unfilled())
         problems = self._problems(arguments) if self._problems else ()
