@@ -85,6 +85,7 @@ def test_a_handler_wins_but_its_stub_does_not(package):
     assert package.Toolbox(Mine(), only=["look"]).names == ("look",)
 
 
+@pytest.mark.full
 def test_a_missing_or_wrong_backend_is_named_before_any_tool_loads(project):
     package = project.build(contract("look", via=VIA))
     import_module(".backends", package.__name__)
@@ -169,6 +170,7 @@ def test_leaving_the_toolbox_closes_every_backend(package):
     assert backend.closed == 2
 
 
+@pytest.mark.full
 def test_another_via_voids_an_approval(package, project):
     chat = chat_with(package)
     pending = chat.check("change")
@@ -183,6 +185,7 @@ def test_another_via_voids_an_approval(package, project):
     assert "the tool changed" in outcome.text
 
 
+@pytest.mark.full
 def test_backends_are_copied_only_on_demand(project):
     project.build(contract("look"))
     assert not (project.out / "backends").exists()

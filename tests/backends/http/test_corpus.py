@@ -45,6 +45,7 @@ MISJUDGED = {
         "it refuses the empty text that the enum has": "(clones|views): EmptyQuery",
     },
     "meilisearch": {
+        "a query cannot say a required list that is empty": r"(url_query|similar_get).*''",
         "it reads no boolean or number in a body of text": "(facetSearch|CutoffMs): .*type",
     },
     "resend": {
