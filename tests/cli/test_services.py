@@ -13,6 +13,8 @@ from tests.backends.test_mcp import SERVER, tool
 from tests.integrations.servers import SERVE, in_thread, over_stdio
 from tests.support import Project, contract, run_python
 
+pytestmark = pytest.mark.full
+
 COMMAND = f"one={shlex.join(SERVER)}"
 SETTINGS = f"""
 [tool.toolgen]
@@ -128,7 +130,6 @@ def test_a_mistake_in_the_settings_is_named(project, table, words):
     assert "hunter2" not in result.output
 
 
-@pytest.mark.full
 @pytest.mark.parametrize(
     "command",
     [

@@ -147,6 +147,10 @@ def test_a_new_tool_never_takes_an_imported_ones_name(project):
     assert read(project, "a_b.yaml")["via"]["mcp"] == "a.b"
     assert read(project, "a_b_2.yaml")["via"]["mcp"] == "a_b"
 
+    project.write("a_b.yaml", read(project, "a_b.yaml") | {"name": "renamed"})
+    run(project, [tool("a.b"), tool("a_b"), tool("renamed")])
+    assert read(project, "renamed_2.yaml")["via"]["mcp"] == "renamed"
+
 
 @pytest.mark.parametrize(
     ("ledger", "options", "cause"),

@@ -51,7 +51,12 @@ class _Import:
             self._history,
             self._folder,
         )
-        self._imported_names = {record.name for record in self._history.tools.values()}
+        records = self._history.tools.values()
+        files = {*map(self._folder.contract_of, records)}
+        #: Both as they were written and as a reviewer has changed them since.
+        self._imported_names = {record.name for record in records} | {
+            name for name, file in self._folder.contracts.items() if file in files
+        }
         self._skipped = [
             e for e in comparison.listing.entries if isinstance(e, Skipped)
         ]
