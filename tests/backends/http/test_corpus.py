@@ -11,13 +11,13 @@ from base64 import b64decode
 from contextlib import suppress
 
 import pytest
-from toolgen.importing.source import read_document
 
 from tests.backends.http.calls import mocked, valid_calls
 from tests.corpus.openapi import DOCUMENTS, document_path
 from tests.support import needs_corpus
 from toolgen.importing.openapi.elements import Files
 from toolgen.importing.openapi.operations import endpoints_of
+from toolgen.sources.records import read_document
 
 pytestmark = [
     pytest.mark.full,
@@ -107,9 +107,8 @@ def reason(error):
 
 
 def faults_of(document, path, endpoints, package):
-    from tests.backends.http import (
-        judges,
-    )  # slow to load, and the quick tests need none
+    # Slow to load, and the quick tests do not need them.
+    from tests.backends.http import judges
 
     chat, sent = mocked(package)
     kind = judges.Bravado if "swagger" in document else judges.OpenApiCore
