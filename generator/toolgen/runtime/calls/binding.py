@@ -36,6 +36,7 @@ class Binding:
 
         self.tool = tool
         self.contract = contract = tool.contract
+        self.read_unrepaired = tool.read_unrepaired
         #: None if a handler runs the tool.
         self.route = None if backend is None else _route(tool, backend)
         self.handler = self.route.callee if self.route else callee(entry.module)

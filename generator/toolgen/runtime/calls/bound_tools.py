@@ -103,10 +103,10 @@ class BoundTools:
             if via.service in self.backends
         }
         self._clock = clock
-        self._tallies = {name: Tally() for name in self.names}
-        self._unknown = Tally()
+        self.tallies = {name: Tally() for name in self.names}
+        self.unknown_tally = Tally()
         #: For what is no tool of the package. Narrowed toolboxes share them.
-        self._other_tallies = {UNKNOWN_TOOL: self._unknown}
+        self._other_tallies = {UNKNOWN_TOOL: self.unknown_tally}
         self._remembered: dict[str, dict[str, None]] = {}
         for name in self.names:
             for family, paths in entries[name].after.items():
@@ -133,7 +133,7 @@ class BoundTools:
         other.names, faults = select(held, patterns)
         if faults:
             raise ToolboxError("\n  ".join(["The tools cannot be selected:", *faults]))
-        other._tallies = {name: self._tallies[name] for name in other.names}
+        other.tallies = {name: self.tallies[name] for name in other.names}
         other._bind()
         if len(self._narrowed) < _MAX_SELECTIONS:
             self._narrowed[patterns] = other
@@ -144,7 +144,7 @@ class BoundTools:
         other = copy.copy(self)
         other.binding = lambda name: bindings.get(name) or self.binding(name)
         tallies = {n: self._other_tallies.setdefault(n, Tally()) for n in bindings}
-        other._tallies = self._tallies | tallies
+        other.tallies = self.tallies | tallies
         return other
 
     def search(self, query: str, limit: int = 5) -> list[str]:
@@ -252,7 +252,7 @@ class BoundTools:
 
     def stats(self) -> dict[str, ToolStats]:
         """By the name that the model calls. Invented names share one entry."""
-        stats = {name: tally.snapshot() for name, tally in self._tallies.items()}
+        stats = {name: tally.snapshot() for name, tally in self.tallies.items()}
         others = {name: tally.snapshot() for name, tally in self._other_tallies.items()}
         return stats | {name: other for name, other in others.items() if other.calls}
 
@@ -278,16 +278,11 @@ class BoundTools:
         value = self[outcome.tool].tool.results.quoted(outcome.value)
         return schema, from_json(to_json_text(value))
 
-    def record(self, outcome: Outcome) -> None:
-        self._tallies.get(outcome.tool, self._unknown).add(outcome)
-        if self.observers:
-            _tell(self.observers, outcome)
-
     def record_flag(self, flag: Flag) -> None:
         if flag.tool:
-            self._tallies[flag.tool].flag()
+            self.tallies[flag.tool].flag()
         listeners = (getattr(observer, "flag", None) for observer in self.observers)
-        _tell(filter(None, listeners), flag)
+        tell(filter(None, listeners), flag)
 
 
 def _patterns(only: Iterable[str]) -> frozenset[str]:
@@ -296,7 +291,7 @@ def _patterns(only: Iterable[str]) -> frozenset[str]:
     return frozenset(only)
 
 
-def _tell(listeners: Iterable[Callable[[Any], object]], event: object) -> None:
+def tell(listeners: Iterable[Callable[[Any], object]], event: object) -> None:
     for listener in listeners:
         try:
             listener(event)

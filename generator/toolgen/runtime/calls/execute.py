@@ -87,12 +87,20 @@ def _returned(
     returned: object,
     started: float,
 ) -> Outcome:
-    call, binding = checked.call, checked.binding
-    try:
-        value, text, dropped = checked_result(binding, checked.args, returned)
-    except Exception as error:  # noqa: BLE001
-        return _raised(scope, checked, error, started, [])
-    scope.successes.add((call.call_id, call.tool))
+    binding = checked.binding
+    dropped: tuple[str, ...] = ()
+    if (
+        binding.takes_any_text
+        and type(returned) is str
+        and returned.isascii()
+        and returned.strip()
+    ):
+        value = text = returned
+    else:
+        try:
+            value, text, dropped = checked_result(binding, checked.args, returned)
+        except Exception as error:  # noqa: BLE001
+            return _raised(scope, checked, error, started, [])
     outcome = scope.success(checked, value, text, perf_counter() - started)
     if context._attached or len(text) > binding.contract.max_result_chars:
         from .limits import within_limits
@@ -154,5 +162,5 @@ def _end_late(
     else:
         outcome = _returned(scope, checked, context, job.result(), started)
     if outcome is not answered:
-        scope.toolbox.record(structs.replace(outcome, late=True))
+        scope.end(checked.call, structs.replace(outcome, late=True))
     scope.memory.tell(partial(keep, scope, checked.call, outcome, claimed=claimed))

@@ -3,9 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
-from itertools import count, repeat
-from operator import add
+from itertools import count
 from time import time_ns
 
 _DATED = re.compile(r"([0-9a-f]{16})-[0-9a-f]{24}")
@@ -36,18 +34,17 @@ def made_at(key: str) -> int:
 
 
 class _QuickKeys:
-    """For calls that are delivered once. Counting is far quicker than `new_key`.
+    """For calls that are delivered once: `prefix` and the next of `numbers`.
 
-    A call that came without an id gets one of these as its id too.
+    Counting is far quicker than `new_key`. A call without an id gets this as its id too.
     """
 
     def __init__(self) -> None:
+        self.numbers = count()
         self.restart()
 
     def restart(self) -> None:
-        prefix = f"call_{os.urandom(12).hex()}_"
-        keys: Iterator[str] = map(add, repeat(prefix), map(repr, count()))
-        self.next = keys.__next__
+        self.prefix = f"call_{os.urandom(12).hex()}_"
 
 
 QUICK_KEYS = _QuickKeys()

@@ -41,8 +41,8 @@ def screen(scope: Scope, call: Call) -> CheckedCall | Unfit:
         return Unfit(call, endings.rejected(unknown_tool(call.tool, offered)))
     if binding.notice and (failure := retirement(scope, binding)):
         return Unfit(call, failure)
-    tool = binding.tool
-    args = tool.read_unrepaired(call.arguments)
+    tool, read = binding.tool, binding.read_unrepaired
+    args = read(call.arguments)
     repairs: tuple[Repair, ...] = ()
     if args is None or tool.checks or call.provider:
         args, repairs = _examined(scope, call, binding, args)

@@ -28,14 +28,6 @@ def checked_result(
     binding: Binding, args: Any, returned: object
 ) -> tuple[Any, str, tuple[str, ...]]:
     """The result as its type, its text, and the undeclared keys that were dropped."""
-    if (
-        type(returned) is str
-        and binding.takes_any_text
-        and returned.isascii()
-        and returned
-        and not returned.isspace()
-    ):
-        return returned, returned, ()
     is_empty = returned is None or (isinstance(returned, str) and not returned.strip())
     try:
         if is_empty and binding.contract.output_schema is None:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from ..core.rejection import MAX_PROBLEMS, Repair, error_text
 from .binding import Binding
-from .bound_tools import BoundTools
+from .bound_tools import BoundTools, tell
 from .call import Call, CheckedCall
 from .context import Context
 from .endings import Failure
@@ -61,7 +61,7 @@ class Scope:
     ) -> Call:
         """With a `key`, the call runs at most once however often it is delivered."""
         tool = name if isinstance(name, str) else ""
-        quick = QUICK_KEYS.next()
+        quick = f"{QUICK_KEYS.prefix}{next(QUICK_KEYS.numbers)}"
         if key:
             return Call(tool, arguments, call_id or quick, provider, key, "replay")
         return Call(tool, arguments, call_id or quick, provider, quick, None)
@@ -79,6 +79,7 @@ class Scope:
         self, checked: CheckedCall, value: Any, text: str, seconds: float
     ) -> Outcome:
         call, binding, repairs = checked.call, checked.binding, checked.repairs
+        self.successes.calls.append((call.call_id, call.tool))
         outcome = Outcome(
             call.tool, call.call_id, self.id, call.arguments, call.provider,
             binding.contract.fingerprint, binding.notice, seconds, repairs, "ok", text, value,
@@ -113,9 +114,12 @@ class Scope:
         """Show the outcome to statistics and observers."""
         if self.is_rehearsal:
             return outcome
-        if self.on_end:
+        if self.on_end and not outcome.late:
             self.on_end(call, outcome)
-        self.toolbox.record(outcome)
+        box = self.toolbox
+        (box.tallies.get(call.tool) or box.unknown_tally).add(outcome)
+        if box.observers:
+            tell(box.observers, outcome)
         return outcome
 
     def fail(
