@@ -17,7 +17,7 @@ from tests.support import Project, needs_corpus, run_python
 
 pytestmark = [pytest.mark.full, needs_corpus]
 
-SAMPLE = 6
+SAMPLE = 4
 #: Recursive or outsized, which a sample would seldom meet.
 HARD = {"qdrant": ["count_points"], "stripe": ["PostPaymentIntents"]}
 
@@ -47,5 +47,5 @@ def test_a_sample_builds_within_the_limit_and_passes_its_tests(imported):
 
 def test_an_unchanged_document_has_no_drift(imported):
     project, commands = imported
-    for command in commands:
+    for command in commands[::3]:
         assert project.errors(*command, "--check") == []

@@ -131,6 +131,19 @@ def test_choosing_operations(project, options, chosen):
     assert project.run("import", "api.json", "--check").exit_code == 0
 
 
+def test_importing_part_by_part_writes_each_shared_schema_once(project):
+    source = copy.deepcopy(SHOP)
+    source["paths"]["/pets"]["put"] = operation("act", **body(ref("Pet")))
+    for name in ("addPet", "getOrder", "act"):
+        Import(project, source, "--operation", name)
+    assert [path.name for path in project.specs.glob("_*")] == ["_api.yaml"]
+
+
+def test_a_manifest_that_only_names_an_openapi_document_is_none(project):
+    tool = {"name": "act", "description": "Acts.", "inputSchema": record()}
+    assert [*Import(project, {"openapi": "api.yaml", "tools": [tool]}).specs] == ["act"]
+
+
 def test_a_choice_that_matches_nothing_is_an_error(project):
     (project.root / "api.json").write_text(json.dumps(SHOP))
     result = project.run("import", "api.json", "--tag", "pet")
@@ -216,7 +229,5 @@ def test_a_damaged_document_gives_findings_and_contracts_that_load(project, seed
         if isinstance(holder, dict) and rng.random() < 0.8:
             key = rng.choice(KEYS)
         holder[key] = copy.deepcopy(rng.choice(JUNK))
-    (project.root / "api.json").write_text(json.dumps(source))
-    if isinstance(source["openapi"], str | int):
-        imported = Import(project, source, "--output-schemas")
-        assert imported.specs or imported.messages("error")
+    imported = Import(project, source, "--output-schemas")
+    assert imported.specs or imported.messages("error")

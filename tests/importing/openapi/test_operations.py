@@ -97,6 +97,20 @@ def test_an_operation_inherits_and_replaces_the_parameters_of_its_path(project):
     assert len(imported.messages("warning")) == 2
 
 
+def test_a_path_parameter_that_stands_in_the_query_goes_there(project):
+    declared = [
+        parameter("text", "path"),
+        parameter("ids", "path", LIST, style="simple"),
+    ]
+    imported = one(project, "get", *declared, path="/a?q={text}&v=2{&ids}")
+    assert imported.arguments == {"q": TEXT, "ids": LIST}
+    assert imported.http == {
+        "method": "GET",
+        "path": "/a?v=2",
+        "arguments": {"ids": {"in": "query", "explode": False}},
+    }
+
+
 def test_styles_and_content_are_written_only_where_they_matter(project):
     optional = {"anyOf": [TEXT, {"type": "null"}]}
     imported = one(
@@ -220,6 +234,7 @@ def test_only_an_outsized_tool_gets_a_limit(project):
     assert specs["small"].contract.max_definition_chars is None
 
 
+@pytest.mark.full
 def test_unions_that_double_at_each_level_are_refused_quickly(project):
     def level(n):
         sides = [{"allOf": [ref(f"L{n + 1}"), {"required": [k]}]} for k in "ab"]

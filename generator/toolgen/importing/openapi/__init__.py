@@ -14,12 +14,11 @@ __all__ = ["Selection", "is_openapi", "read_openapi"]
 
 
 def is_openapi(document: Document) -> bool:
-    match document.value:
-        case {"openapi": str() | float() | int()} | {
-            "swagger": str() | float() | int()
-        }:
-            return True
-    return False
+    top = document.value if isinstance(document.value, dict) else {}
+    has_version = not top.keys().isdisjoint(("openapi", "swagger"))
+    return has_version and not top.keys().isdisjoint(
+        ("paths", "webhooks", "components")
+    )
 
 
 def read_openapi(
@@ -44,9 +43,12 @@ def read_openapi(
         finding = document.finding((), error.rule, error.reason, error.hint)
         raise FindingError(finding) from error
     chosen = selection.among(endpoints)
+    # The others are read too, and last. An import that lacked their shared schemas would
+    # take those for gone, and the next would write them a second time.
+    in_turn = sorted(endpoints, key=lambda endpoint: endpoint.name not in chosen)
+    read = {endpoint.name: _entry(endpoint, reader) for endpoint in in_turn}
     entries = [
-        _entry(endpoint, reader) if endpoint.name in chosen else Unchosen(endpoint.name)
-        for endpoint in endpoints
+        read[e.name] if e.name in chosen else Unchosen(e.name) for e in endpoints
     ]
     return Listing(document, entries, reader.library.shared, root.files.warnings)
 

@@ -153,23 +153,10 @@ class Bodies:
         properties = body.fields.properties
         written = {}
         for key in properties or encodings:
-            encoding = encodings.get(key)
-            entry = dict(encoding_of(encoding)) if encoding else {}
-            media_type = encoding.text("contentType") if encoding else ""
-            if media.is_exact(media_type) and not entry:
-                entry = {"media_type": media_type}
-            if (
-                is_multipart
-                and key in properties
-                and key in members
-                and _holds_file(members[key])
-            ):
-                entry = {"file": True, "base64": True}
-                entry |= (
-                    {"media_type": media_type} if media.is_exact(media_type) else {}
-                )
+            is_file = is_multipart and key in members and _holds_file(members[key])
+            if is_file and key in properties:
                 properties[key] = self._file(properties[key], members[key])
-            if entry:
+            if entry := _field_encoding(encodings.get(key), is_file):
                 written[key] = entry
         nested = [key for key, held in properties.items() if not is_scalar(held)]
         if len(nested) > 1 and all(written.get(key) == _DEEP for key in nested):
@@ -183,6 +170,14 @@ class Bodies:
             file = {"type": "array", "items": file}
         description = isinstance(converted, dict) and converted.get("description")
         return ({"description": description} if description else {}) | file
+
+
+def _field_encoding(encoding: Element | None, is_file: bool) -> dict[str, Any]:
+    media_type = encoding.text("contentType") if encoding else ""
+    typed = {"media_type": media_type} if media.is_exact(media_type) else {}
+    if is_file:
+        return {"file": True, "base64": True, **typed}
+    return dict(encoding_of(encoding, "body") if encoding else ()) or typed
 
 
 def _kind(schema: Element) -> str | None:

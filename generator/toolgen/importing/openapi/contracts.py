@@ -18,6 +18,7 @@ from toolgen.importing.openapi.parameters import (
     Argument,
     argument_of,
     parameters_of,
+    query_keys,
     request_path,
 )
 from toolgen.importing.openapi.prose import plain_text
@@ -44,12 +45,13 @@ class ContractReader:
 
     def read(self, endpoint: Endpoint) -> Imported:
         """Raises `InexpressibleError`."""
+        self.library.take_notes()  # of an operation that was skipped
         operation, notes = endpoint.operation, [*self._server_notes(endpoint)]
         parameters = parameters_of(endpoint.item, operation)
         in_path = {p.text("name") for p in parameters if p.text("in") == "path"}
         path = request_path(endpoint.path, in_path)
         body = self._bodies.body_of(operation, parameters)
-        arguments = _named(self._arguments(path, parameters, body, notes))
+        arguments = _named(self._arguments(endpoint, path, parameters, body, notes))
         contract = _heading(endpoint)
         contract["via"] = {"http": _request(endpoint, path, arguments, body)}
         contract["input_schema"] = _input_schema(arguments, body)
@@ -78,22 +80,22 @@ class ContractReader:
 
     def _arguments(
         self,
+        endpoint: Endpoint,
         path: str,
         parameters: list[Element],
         body: RequestBody | None,
         notes: list[Note],
     ) -> list[Argument]:
-        declared = [
-            argument_of(parameter, self._schemas)
-            for parameter in parameters
-            if parameter.text("in") in LOCATIONS
-            and not self._is_withheld(
-                parameter.text("in"),
-                parameter.text("name"),
-                parameter.text("description"),
-                notes,
-            )
-        ]
+        in_query, declared = query_keys(endpoint.path), []
+        for parameter in parameters:
+            location, name = parameter.text("in"), parameter.text("name")
+            if location == "path" and name in in_query and f"{{{name}}}" not in path:
+                location, name = "query", in_query[name]
+            words = parameter.text("description")
+            if location in LOCATIONS and not self._is_withheld(
+                location, name, words, notes
+            ):
+                declared.append(argument_of(parameter, location, name, self._schemas))
         for field in body.arguments if body and body.is_form else ():
             schema = field.schema if isinstance(field.schema, dict) else {}
             words = schema.get("description", "")
@@ -119,7 +121,7 @@ class ContractReader:
     def _server_notes(self, endpoint: Endpoint) -> Iterator[Note]:
         own = _servers(endpoint.operation) or _servers(endpoint.item)
         if own and (usual := _servers(self._root)) and not {*own} & {*usual}:
-            message = f"the document sends it to another server, {own[0]}"
+            message = f"the document sends it to another server, {own[0] or '/'}"
             hint = "Give its `via` a service of its own, with that base URL."
             yield Note((), "server", message, hint, "other-server")
 

@@ -65,8 +65,17 @@ def request_path(template: str, declared: set[str]) -> str:
     return path if path.startswith("/") else f"/{path}"
 
 
-def argument_of(parameter: Element, schemas: RequestSchemas) -> Argument:
-    location, encoding = parameter.text("in"), dict(encoding_of(parameter))
+def query_keys(template: str) -> dict[str, str]:
+    """The key of each placeholder that stands in the query, as in `?key={name}`."""
+    slots = (slot.strip("{}?&*") for slot in _QUERY_TEMPLATE.findall(template))
+    pairs = (part.partition("={") for slot in slots for part in slot.split(","))
+    return {name or key: key for key, _, name in pairs}
+
+
+def argument_of(
+    parameter: Element, location: str, name: str, schemas: RequestSchemas
+) -> Argument:
+    encoding = dict(encoding_of(parameter, location))
     if content := parameter["content"].members():
         media_type = media.preferred(content)
         schema = schemas.convert(content[media_type].written("schema"), parameter)
@@ -80,23 +89,24 @@ def argument_of(parameter: Element, schemas: RequestSchemas) -> Argument:
         if is_scalar(schema):
             encoding.pop("explode", None)
     is_required = location == "path" or bool(parameter.flag("required"))
-    return Argument(location, parameter.text("name"), schema, is_required, encoding)
+    return Argument(location, name, schema, is_required, encoding)
 
 
-def encoding_of(element: Element) -> Iterator[tuple[str, Any]]:
+def encoding_of(element: Element, location: str) -> Iterator[tuple[str, Any]]:
     """Of a parameter or a form's field: where it differs from OpenAPI 3's defaults."""
-    location = element.text("in")
     usual = "simple" if location in ("path", "header") else "form"
     style, explode = element.text("style") or usual, element.flag("explode")
     if "array" in types_of(element) and not element.get("style"):
         collection = element.text("collectionFormat")
         style = _COLLECTION_STYLES.get(collection, usual)
         explode = collection == "multi" and usual == "form"
+    if style in ("simple", "form") and style != usual:  # only one of them fits a place
+        style, explode = usual, bool(explode)
     if style != usual:
         yield "style", style
     if explode not in (None, style == "form") and style != "deepObject":
         yield "explode", explode
-    if element.flag("allowReserved") and location in ("query", ""):
+    if element.flag("allowReserved") and location in ("query", "body"):
         yield "allow_reserved", True
 
 
