@@ -93,6 +93,27 @@ def test_read_only_fields_are_left_out_at_any_depth(project):
     assert not imported.takes(name="a", mate={"name": "b", "id": "1"})
 
 
+def test_a_part_can_make_a_shared_field_of_the_body_read_only(project):
+    schema = {"allOf": [ref("Pet"), record(id={"readOnly": True})]}
+    imported = posting(project, schema, {"Pet": record("id", id=TEXT, name=TEXT)})
+    assert [*imported.arguments] == ["name"] and imported.takes()
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        ref("Pet") | {"nullable": True},
+        {"allOf": [ref("Pet")], "nullable": True},
+        {"allOf": [ref("Pet"), {"nullable": True}]},
+        {"anyOf": [ref("Pet"), {"nullable": True}]},
+    ],
+)
+def test_every_way_to_make_a_reference_nullable(project, schema):
+    imported = with_field(project, schema, {"Pet": record(name=TEXT)})
+    assert imported.takes(x=None) and imported.takes(x={"name": "a"})
+    assert not imported.takes(x=1)
+
+
 def test_closed_parts_of_all_of_take_each_others_keys(project):
     closed = {"additionalProperties": False}
     schema = {"allOf": [ref("A"), record(b=TEXT) | closed]}

@@ -5,7 +5,12 @@ from typing import Any
 
 from toolgen.importing.openapi import media
 from toolgen.importing.openapi.elements import Element, InexpressibleError
-from toolgen.importing.openapi.families import branches_of, declarations, parts_of
+from toolgen.importing.openapi.families import (
+    branches_of,
+    declarations,
+    parts_of,
+    read_only_keys,
+)
 from toolgen.importing.openapi.fields import Fields, NotFieldsError, Spreader
 from toolgen.importing.openapi.keywords import types_of
 from toolgen.importing.openapi.library import Library
@@ -130,6 +135,9 @@ class Bodies:
             fields = Fields()
         if fields.is_described and (fields.properties or not fields.others):
             body.fields = fields
+            # One part of `allOf` may mark a field that another, shared one declares.
+            for key in read_only_keys(written):
+                body.drop(key)
             if holder.flag("required") is False:
                 _require_only_together(fields)
             if is_required and not fields.required and not body.is_form:

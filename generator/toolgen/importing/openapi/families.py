@@ -31,6 +31,14 @@ def declarations(schema: Element) -> Iterator[tuple[str, Element]]:
         yield from part.written("properties").members().items()
 
 
+def read_only_keys(schema: Element) -> set[str]:
+    return {
+        key
+        for key, member in declarations(schema)
+        if any(part.flag("readOnly") for part in parts_of(member))
+    }
+
+
 def required_keys(schema: Element) -> list[str]:
     """Its own. Some documents say `required: true` on the property."""
     listed = (item.value for item in schema.written("required").items())

@@ -48,7 +48,9 @@ def types_of(schema: Element) -> list[str]:
 
 
 def is_nullable(schema: Element) -> bool:
-    return bool(schema.flag("nullable") or schema.flag("x-nullable"))
+    """A part of `allOf` may say so for the whole, if it has no type of its own."""
+    parts = (part for part in schema.written("allOf").items() if not part.get("type"))
+    return any(s.flag("nullable") or s.flag("x-nullable") for s in (schema, *parts))
 
 
 def own_rules(schema: Element, warn: Warn) -> Node:

@@ -12,6 +12,7 @@ from toolgen.importing.openapi.families import (
     branches_of,
     declarations,
     parts_of,
+    read_only_keys,
     required_keys,
     schema_name,
     tag_key,
@@ -34,6 +35,7 @@ class _Within(NamedTuple):
     read_only: Collection[str] = ()
     #: It is one of several parts of `allOf`, so it cannot refuse the others' keys.
     is_part: bool = False
+    is_branch: bool = False
 
 
 class RequestSchemas:
@@ -77,7 +79,7 @@ class RequestSchemas:
         if examples := keywords.example_for(node, *filter(None, (holder, schema))):
             node["examples"] = examples
         if keywords.is_nullable(schema):
-            _allow_null(node, is_branch=within is not None and not within.is_part)
+            _allow_null(node, is_branch=bool(within and within.is_branch))
         return {key: node[key] for key in _FIRST if key in node} | node
 
     def _add_structure(
@@ -85,7 +87,7 @@ class RequestSchemas:
     ) -> None:
         read_only = {*(within.read_only if within else ())}
         if any(map(schema.get, ("properties", "required", "allOf"))):
-            read_only |= {key for key, m in declarations(schema) if _is_read_only(m)}
+            read_only |= read_only_keys(schema)
         if not as_base and (heirs := self._heirs(schema)):
             node["anyOf"] = heirs
             return
@@ -104,7 +106,7 @@ class RequestSchemas:
                 key: self._convert(held, _Within()) for key, held in dependents.items()
             }
         if not (as_base and self._has_heir_among_branches(schema)):
-            self._add_unions(node, schema, _Within(read_only))
+            self._add_unions(node, schema, _Within(read_only, is_branch=True))
         self._add_parts(node, schema, read_only)
 
     def _object(self, schema: Element, read_only: Collection[str]) -> Node:
@@ -213,7 +215,7 @@ class RequestSchemas:
             if name == key
             for part in parts_of(member)
         ]
-        if any(map(_is_read_only, rules)) or not all(_admits(r, tags) for r in rules):
+        if key in read_only_keys(variant) or not all(_admits(r, tags) for r in rules):
             return branch
         if tags == [""] or any(_is_constant(rule) for rule in rules):
             return branch
@@ -260,10 +262,6 @@ def _allow_null(node: Node, *, is_branch: bool) -> None:
         allow_null(node)
 
 
-def _is_read_only(schema: Element) -> bool:
-    return any(part.flag("readOnly") for part in parts_of(schema))
-
-
 def _is_constant(rule: Element) -> bool:
     return bool(rule.written("const")) or len(rule.written("enum").items()) == 1
 
@@ -282,6 +280,7 @@ def _exclude_each_other(branches: list[Element]) -> bool:
     """
     required = [
         {key for part in parts_of(branch) for key in required_keys(part)}
+        - read_only_keys(branch)
         for branch in branches
     ]
     owners = Counter(key for keys in required for key in keys)
