@@ -18,8 +18,8 @@ def restore_digits(
     """In a schema with decimals, give each number the digits that its file has."""
     nodes = [node for _, node in walk(document)]
     for node in nodes if says_decimal(nodes) else ():
-        written = folder.value_at(origins[id(node)], exact=True)
         for keyword in node.keys() & {*_COMPARED, "default", "examples"}:
+            written = folder.value_at(origins[id(node)], exact=True)
             value = written[keyword]
             if value is True and keyword in EXCLUSIVE_BOUNDS:  # as in draft 4
                 value = written[EXCLUSIVE_BOUNDS[keyword]]
