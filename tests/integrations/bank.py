@@ -23,6 +23,7 @@ _LOOKED = {
     "description": "Look.",
     "hint": "Look.",
 }
+_FETCHED = _LOOKED | {"after": "fetch", "match": {"cents": "$args.cents"}}
 CONTRACTS = [
     contract("look", _ARGUMENTS),
     contract("book", _ARGUMENTS, effect="write"),
@@ -39,6 +40,8 @@ CONTRACTS = [
         title="Send money",
         approval={"when": "args.cents > 100"},
     ),
+    contract("fetch", _ARGUMENTS),
+    contract("amend", _ARGUMENTS, effect="write", preconditions=[_FETCHED]),
     contract("audit", _ARGUMENTS, approval="always"),
     contract("wipe", _ARGUMENTS, effect="destructive", approval="never"),
     contract("misbehave", {"how": {"type": "string"}}, effect="write"),
@@ -68,7 +71,7 @@ class Bank:
         time.sleep(args.seconds or 0)
         return self._finish(args)
 
-    pay = settle = close = send = audit = wipe = book
+    pay = settle = close = send = audit = wipe = amend = book
 
     async def book_async(self, args, ctx):
         self._start(args, ctx)
@@ -79,6 +82,8 @@ class Bank:
 
     def look(self, args, ctx):
         return "Fine."
+
+    fetch = look
 
     def settle_is_unpaid(self, args, ctx):
         return not self.keys

@@ -6,7 +6,13 @@ import agents
 import pytest
 from mcp import Client
 
-from tests.integrations.agents_at_work import FRAMEWORKS, OpenAiAgents
+from tests.files import IMAGE, SOUND, attaching
+from tests.integrations.agents_at_work import (
+    FRAMEWORKS,
+    OpenAiAgents,
+    PydanticAi,
+    ToolNodeGraph,
+)
 from tests.integrations.bank import call
 from tests.integrations.runners import adapter, fastmcp_server
 from tests.integrations.servers import REVISIONS, YES
@@ -35,6 +41,14 @@ def test_a_write_past_its_threshold_and_a_guarded_read_wait(
     assert bank.ran == []
     assert agent.resume(new_box(), paused.stored).stored is None
     assert bank.ran == [101]
+
+
+@pytest.mark.parametrize("framework", [PydanticAi, OpenAiAgents, ToolNodeGraph])
+@pytest.mark.parametrize(("file", "ran"), [(IMAGE, [1]), (SOUND, [])])
+def test_a_file_counts_as_read_only_if_it_was_sent(framework, file, ran, new_box, bank):
+    bank.fetch = attaching(file)
+    framework([call("fetch", 1)], [call("amend", 1, id="next")]).start(new_box())
+    assert bank.ran == ran
 
 
 def own_server(box, supply):

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.keys import digest
+from ..runtime.calls.matchable import matchable
 from ..runtime.calls.outcome import Outcome
 from ..runtime.calls.toolbox import BaseToolbox
 
@@ -44,7 +45,7 @@ def receipt(chat: Conversation, outcome: Outcome) -> dict[str, Any] | None:
     binding = chat.toolbox.binding(outcome.tool)
     if outcome.is_error or binding is None or binding.remembered is None:
         return None
-    return {_RECEIPT: {"tool": outcome.tool, **binding.matchable(outcome)}}
+    return {_RECEIPT: {"tool": outcome.tool, **matchable(chat, binding, outcome)}}
 
 
 def recall(chat: Conversation, tool: str, stored: Iterable[object]) -> None:

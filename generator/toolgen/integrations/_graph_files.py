@@ -14,13 +14,14 @@ _DIALECTS_WITHOUT_FILES = ("openai-chat", "ollama")
 _PROVIDERS_WITH_FILES = ("anthropic", "google", "bedrock")
 
 
-def content_of(
-    outcome: Outcome, dialect: str, history: Sequence[BaseMessage]
-) -> str | list[str | dict[str, Any]]:
-    if not outcome.attachments:
-        return outcome.text
+def file_limits(dialect: str, history: Sequence[BaseMessage]) -> media.Limits:
     takes_files = dialect not in _DIALECTS_WITHOUT_FILES and _takes_files(history)
-    limits = media.PORTABLE if takes_files else {}
+    return media.PORTABLE if takes_files else {}
+
+
+def content_of(
+    outcome: Outcome, limits: media.Limits
+) -> str | list[str | dict[str, Any]]:
     text, files = media.sendable(outcome.text, outcome.attachments, limits)
     return [{"type": "text", "text": text}, *map(_block, files)] if files else text
 

@@ -22,7 +22,7 @@ with importing_for("langchain"):
     from langgraph.prebuilt import ToolRuntime
     from langgraph.types import interrupt
 
-    from ._graph_files import content_of
+    from ._graph_files import content_of, file_limits
     from ._graph_replies import find_place, messages_in
     from ._graph_turns import Turn
 
@@ -115,7 +115,9 @@ class _Step:
         chat = threads[None if thread is None else str(thread)]
         self._chat = chat = chat.using(context=runtime.context if runtime else None)
         chat.on_progress = _writing_progress(runtime) if runtime else None
-        self._dialect, self._history = dialect, history
+        # Without an id there is no message to answer with, only text.
+        self._files = {} if call_id is None else file_limits(dialect, history)
+        chat.file_limits = lambda: self._files
         recall(chat, tool, (m.artifact for m in history if isinstance(m, ToolMessage)))
         self._place = place = (
             find_place(threads.box, runtime, history, tool, arguments)
@@ -167,9 +169,9 @@ class _Step:
     def reply(self, outcome: Outcome) -> ToolMessage | str:
         self.turn.end(outcome)
         if not self._has_id:
-            return sendable(outcome.text, outcome.attachments, {})[0]
+            return sendable(outcome.text, outcome.attachments, self._files)[0]
         return ToolMessage(
-            content_of(outcome, self._dialect, self._history),
+            content_of(outcome, self._files),
             name=outcome.tool,
             tool_call_id=outcome.call_id,
             status="error" if outcome.is_error else "success",

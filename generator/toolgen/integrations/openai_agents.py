@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import Any, Final, TypeAlias
 
 from ..runtime.calls.binding import Binding
@@ -169,7 +170,8 @@ class _Adapter:
             return await self._answer(run, arguments)
 
     async def _answer(self, run: ToolContext[Any], arguments: str) -> _Output:
-        chat, notes, call_id = self._chat(run), notes_of(run), run.tool_call_id
+        chat, notes, call_id = self._chat(run).using(), notes_of(run), run.tool_call_id
+        chat.file_limits = partial(_file_limits, run)
         if ended := notes.ended.pop(call_id, None):
             return _output(run, ended)
         key = saved(run, f"call {call_id}")
@@ -206,10 +208,13 @@ class _Adapter:
 def _output(run: ToolContext[Any], outcome: Outcome) -> _Output:
     if not outcome.attachments:
         return outcome.text
-    # For Chat Completions, the SDK would drop them without telling the model.
-    limits = {} if isinstance(_model_of(run), OpenAIChatCompletionsModel) else FILES
-    text, files = media.sendable(outcome.text, outcome.attachments, limits)
+    text, files = media.sendable(outcome.text, outcome.attachments, _file_limits(run))
     return [ToolOutputText(text=text), *map(_part, files)] if files else text
+
+
+def _file_limits(run: ToolContext[Any]) -> media.Limits:
+    """For Chat Completions, the SDK would drop files without telling the model."""
+    return {} if isinstance(_model_of(run), OpenAIChatCompletionsModel) else FILES
 
 
 def _part(file: Attachment) -> _Part:

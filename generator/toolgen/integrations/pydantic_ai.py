@@ -117,6 +117,7 @@ class _Toolset(AbstractToolset[Any]):
         tool: ToolsetTool[Any],
     ) -> ToolReturn:
         chat = self._conversations[ctx.conversation_id].using(context=ctx.deps)
+        chat.file_limits = lambda: PORTABLE
         parts = (part for message in ctx.messages for part in message.parts)
         recall(chat, name, (p.metadata for p in parts if isinstance(p, ToolReturnPart)))
         arguments = tool_args[_UNREAD] if tool_args.keys() == {_UNREAD} else tool_args

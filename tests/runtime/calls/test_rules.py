@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
 
+from tests.files import IMAGE, SOUND, attaching
 from tests.runtime.providers import wire
 from tests.support import Project, contract
 from tests.toolboxes import INTEGER, STRING, rule, shape
+from toolgen.stores import MemoryStore
 
 IDS = {"type": "array", "items": shape(id=STRING)}
 SEEN = [
@@ -154,7 +157,52 @@ def test_an_id_may_come_from_any_of_the_tools(new_box, call):
 
 def test_a_shortened_result_has_not_been_read(new_box):
     chat = new_box({"get_bill": lambda args, ctx: "word " * 1000}).conversation()
-    assert chat.call("get_bill").truncated
+    assert "only a whole result counts" in chat.call("get_bill").text
+    assert chat.call("refund", {"id": "b0", "cents": 1}).code == "unseen"
+
+
+@pytest.mark.parametrize(
+    ("provider", "files", "is_read"),
+    [
+        ("anthropic", [IMAGE], True),
+        ("anthropic", [IMAGE, SOUND], False),
+        ("bedrock", [SOUND], False),
+        ("gemini", [SOUND], False),
+        ("openai-responses", [SOUND], False),
+        ("ollama", [IMAGE], False),
+        ("ollama", [("", "text/plain")], True),
+        ("mcp", [SOUND], True),
+        (None, [SOUND], True),
+        (None, [IMAGE] * 101, False),
+    ],
+)
+def test_a_file_that_was_left_out_has_not_been_read(new_box, provider, files, is_read):
+    chat = new_box({"get_bill": attaching(*files)}).conversation()
+    assert chat.call("get_bill", provider=provider).status == "ok"
+    assert chat.call("refund", {"id": "b0", "cents": 1}).is_error is not is_read
+
+
+def test_a_result_that_came_too_late_has_not_been_read(new_box):
+    entered, opened, remembered = Event(), Event(), Event()
+
+    class Store(MemoryStore):
+        def add(self, conversation, note):
+            super().add(conversation, note)
+            remembered.set()
+
+    def slow(args, ctx):
+        entered.set()
+        return opened.wait(30) and "done"
+
+    async def give_up():
+        reading = asyncio.create_task(chat.acall("get_bill"))
+        await asyncio.to_thread(entered.wait, 30)
+        reading.cancel()
+
+    chat = new_box({"get_bill": slow}, store=Store()).conversation()
+    asyncio.run(give_up())
+    opened.set()
+    assert remembered.wait(30)
     assert chat.call("refund", {"id": "b0", "cents": 1}).code == "unseen"
 
 

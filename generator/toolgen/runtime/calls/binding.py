@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 from ..core.contract import OF_ARGUMENTS
 from ..validation.catalog import Catalog, Entry
 from ..validation.tool import Tool
-from ..validation.values import to_json
-from .outcome import Outcome
 from .pending import meaning_of
 from .running import Callee
 
@@ -73,14 +71,6 @@ class Binding:
         from ..definitions.writer import DefinitionWriter
 
         return DefinitionWriter(self.contract, self.tool.input, self._families)
-
-    def matchable(self, outcome: Outcome) -> dict[str, Any]:
-        """What `after` may read of a success, as JSON data."""
-        call = {"result": to_json(outcome.value)}
-        # A model that got part of a result has not read what the arguments name.
-        if self.remembers_args and not outcome.truncated:
-            call["arguments"] = to_json(outcome.args)
-        return call
 
     @cached_property
     def meaning(self) -> str:

@@ -13,6 +13,7 @@ from . import endings
 from .binding import Binding
 from .call import Call
 from .endings import MAY_HAVE_HAPPENED, Failure
+from .matchable import matchable
 from .memory import StoreError
 from .outcome import Outcome, Status
 from .running import Invoke
@@ -80,8 +81,8 @@ def keep(scope: Scope, call: Call, outcome: Outcome, *, claimed: bool) -> None:
     if claimed:
         scope.memory.finish(call, _written(outcome) if call.on_repeat else "")
     if outcome.status == "ok" and binding and binding.remembered is not None:
-        family = binding.contract.name
-        scope.memory.remember(family, binding.remembered, binding.matchable(outcome))
+        family, success = binding.contract.name, matchable(scope, binding, outcome)
+        scope.memory.remember(family, binding.remembered, success)
 
 
 def _written(outcome: Outcome) -> str:

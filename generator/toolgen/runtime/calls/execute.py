@@ -162,5 +162,5 @@ def _end_late(
     else:
         outcome = _returned(scope, checked, context, job.result(), started)
     if outcome is not answered:
-        scope.end(checked.call, structs.replace(outcome, late=True))
+        outcome = scope.end(checked.call, structs.replace(outcome, late=True))
     scope.memory.tell(partial(keep, scope, checked.call, outcome, claimed=claimed))

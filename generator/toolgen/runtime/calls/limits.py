@@ -23,6 +23,7 @@ MAX_ATTACHED_BYTES = 20 * 1024 * 1024
 _WRAPPING = len('{"result":,"truncated":""}')
 _CURSOR = "A cursor to the next page skips what was left out."
 _DONE = "The call has taken effect: do not repeat it."
+_NOT_READ = "For tools that need this call first, only a whole result counts."
 #: Words in the names of arguments.
 _SIZES = {
     *words_of(
@@ -46,7 +47,7 @@ def within_limits(
     binding: Binding, outcome: Outcome, attached: Sequence[Attachment]
 ) -> Outcome:
     kept, excess = _admitted(attached)
-    notice, text, truncated = binding.notice, outcome.text, False
+    notice, text, truncated = binding.notice, outcome.text, bool(excess)
     if excess:
         why = left_out(
             (each.label for each in excess), "one call cannot attach so much"
@@ -142,6 +143,8 @@ def _escaped_size(text: str) -> int:
 def _advice(binding: Binding, provider: str | None) -> Iterator[str]:
     if not binding.contract.is_idempotent:
         yield _DONE
+    if binding.remembers_args:
+        yield _NOT_READ
     if arguments := _asking_for_less(binding):
         advice = f"To get less, use {names(arguments[:5])}."
         translator = binding.translator(provider)

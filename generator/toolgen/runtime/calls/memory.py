@@ -43,7 +43,7 @@ _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d")
 _PROCESS_CLAIMS = MemoryStore()
 
 _T = TypeVar("_T")
-#: What `Binding.matchable` gives.
+#: What `matchable` gives.
 _Success: TypeAlias = Mapping[str, Any]
 #: The JSON text of each value in one result, by the `match` path that reads it.
 _Result: TypeAlias = dict[str, list[str]]

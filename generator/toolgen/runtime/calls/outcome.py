@@ -52,7 +52,7 @@ class Outcome(Struct, Generic[T_co], frozen=True):
     dropped: tuple[str, ...] = ()
     #: It did not run now, but an earlier delivery may have run it, and has left no answer.
     started_before: bool = False
-    #: `text` holds only part of `value`, which was longer than `max_result_chars`.
+    #: The result passed a limit: `text` holds only part of `value`, or an attachment is gone.
     truncated: bool = False
     #: What the handler gave to `ctx.attach`. Only a success has any.
     attachments: "tuple[Attachment, ...]" = ()

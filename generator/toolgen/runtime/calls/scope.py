@@ -48,6 +48,8 @@ class Scope:
         self.on_progress: (
             Callable[[Call, float, float | None, str | None], None] | None
         ) = None
+        #: The attachments that the model is sent, where a framework decides that.
+        self.file_limits: Callable[[], Mapping[str, int]] | None = None
         #: For finding out how a call would fare. Nobody is shown its outcome.
         self.is_rehearsal = False
 

@@ -236,4 +236,5 @@ ANTHROPIC = Provider(
         CallRules(_with_calls, ids_are_unique_in_history=True),
         _remedy,
     ),
+    files=_FILES,
 )

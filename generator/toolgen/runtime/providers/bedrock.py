@@ -8,7 +8,7 @@ from ..definitions.writer import Definition
 from ..schema.keywords import Node
 from ..schema.phrases import phrase
 from . import anthropic
-from .bedrock_media import acceptable_to, content_of
+from .bedrock_media import FILES, acceptable_to, content_of
 from .history import CallRules
 from .provider import Answer, Api, Provider
 from .reading import object_or_text, wire_form
@@ -207,4 +207,5 @@ BEDROCK = Provider(
             not_in_a_name=re.compile(r"[^a-zA-Z0-9_-]"),
         ),
     ),
+    files=FILES,
 )

@@ -11,7 +11,7 @@ from . import media
 from .provider import Answer
 from .reply import Message
 
-_LIMITS = {
+FILES = {
     **dict.fromkeys(media.IMAGES, media.MAX_IMAGE_BYTES),
     **dict.fromkeys(media.DOCUMENTS, media.PORTABLE[media.PDF]),
     **dict.fromkeys(media.TEXTS, media.MAX_TEXT_BYTES),
@@ -26,7 +26,7 @@ _FORMATS: dict[str, Collection[str]] = {
 
 
 def content_of(answer: Answer) -> list[Node]:
-    text, files = media.sendable(answer.text, answer.attachments, _LIMITS)
+    text, files = media.sendable(answer.text, answer.attachments, FILES)
     blocks = (_block(file, f"{answer.call.id} {n}") for n, file in enumerate(files))
     return [{"text": text}, *blocks]
 

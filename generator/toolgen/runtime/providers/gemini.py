@@ -230,4 +230,5 @@ GEMINI = Provider(
         CallRules(_with_calls, id_is_optional=True),
     ),
     max_tools=512,
+    files=_FILES,
 )

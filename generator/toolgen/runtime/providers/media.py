@@ -41,20 +41,22 @@ _NOT_TAKEN = "you cannot be sent a file of this type or size"
 def sendable(
     text: str, attachments: Iterable[Attachment], limits: Limits
 ) -> tuple[str, list[Attachment]]:
-    """The attachments within `limits`, and the text with a note of the others.
-
-    A text file of a type that is not taken goes as plain text.
-    """
+    """The attachments within `limits`, and the text with a note of the others."""
     taken, refused = [], []
     for each in attachments:
-        kind = each.media_type
-        if kind not in limits or kind in TEXTS:
-            kind = "" if each.text is None else kind if kind in limits else TEXT
-        if 0 < len(each.data) <= limits.get(kind, 0):
+        if kind := sent_as(each, limits):
             taken.append(structs.replace(each, media_type=kind))
         else:
             refused.append(each.label)
     return f"{text}\n\n{not_taken(refused)}" if refused else text, taken
+
+
+def sent_as(file: Attachment, limits: Limits) -> str | None:
+    """None if it is left out. A text file of a type that is not taken goes as plain text."""
+    kind = file.media_type
+    if kind not in limits or kind in TEXTS:
+        kind = "" if file.text is None else kind if kind in limits else TEXT
+    return kind if 0 < len(file.data) <= limits.get(kind, 0) else None
 
 
 def not_taken(labels: Iterable[str]) -> str:

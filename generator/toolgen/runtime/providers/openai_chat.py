@@ -200,4 +200,5 @@ CHAT = Provider(
     openai.STRICT,
     CHAT_API,
     openai.MAX_TOOLS,
+    files={},
 )

@@ -173,4 +173,5 @@ RESPONSES = Provider(
         CallRules(_with_calls, arguments_are_text=True),
     ),
     openai.MAX_TOOLS,
+    files=FILES,
 )

@@ -11,6 +11,7 @@ from ..definitions.dialect import Dialect
 from ..definitions.writer import Definition, DefinitionWriter, within_budget
 from ..schema.keywords import Node
 from .history import CallRules
+from .media import Limits
 from .reply import Message, Reply, Request
 
 
@@ -66,6 +67,8 @@ class Provider:
     strict: Dialect | None = None
     api: Api | None = None
     max_tools: int | None = None
+    #: The attachments that it is sent. None if it takes any.
+    files: Limits | None = None
 
     def definition(self, writer: DefinitionWriter, strict: bool | None = None) -> Node:
         return self.envelope(writer.definition(self, strict))
