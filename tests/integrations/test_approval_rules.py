@@ -51,6 +51,13 @@ def test_a_file_counts_as_read_only_if_it_was_sent(framework, file, ran, new_box
     assert bank.ran == ran
 
 
+def test_a_history_keeps_only_what_after_matches(new_box, bank):
+    bank.fetch = lambda args, ctx: "word " * 100_000 + "unseen"
+    agent = PydanticAi([call("fetch", 1), call("pay", 2)])
+    history, _ = agent.start(new_box()).stored
+    assert b"unseen" not in history
+
+
 def own_server(box, supply):
     return adapter(box, "mcp").create_server(box, conversation=supply)
 

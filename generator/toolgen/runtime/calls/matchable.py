@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ..core.contract import OF_ARGUMENTS
+from ..core.paths import pruned
 from ..validation.values import to_json
 from .binding import Binding
 from .outcome import Outcome
@@ -9,10 +11,18 @@ from .scope import Scope
 
 
 def matchable(scope: Scope, binding: Binding, outcome: Outcome) -> dict[str, Any]:
-    """As JSON data. A model has read what the arguments name only if it got all of it."""
-    call = {"result": to_json(outcome.value)}
-    if binding.remembers_args and _reaches_the_model_whole(scope, outcome):
-        call["arguments"] = to_json(outcome.args)
+    """JSON data that a framework's history may keep, so it has only the matched fields.
+
+    A model has read what the arguments name only if it got the whole result.
+    """
+    paths = binding.remembered or ()
+    of_args = [
+        p.removeprefix(OF_ARGUMENTS) for p in paths if p.startswith(OF_ARGUMENTS)
+    ]
+    of_result = [path for path in paths if not path.startswith(OF_ARGUMENTS)]
+    call = {"result": pruned(to_json(outcome.value), of_result) if of_result else None}
+    if of_args and _reaches_the_model_whole(scope, outcome):
+        call["arguments"] = pruned(to_json(outcome.args), of_args)
     return call
 
 

@@ -43,3 +43,22 @@ def values_at(data: Any, path: str) -> list[Any]:
         else:
             found = [held.get(step) for held in found if isinstance(held, dict)]
     return [value for value in found if value is not None]
+
+
+def pruned(data: Any, paths: Iterable[str]) -> Any:
+    """JSON data with only the parts that `paths` reach, each in its place."""
+    root_keys = data if isinstance(data, dict) else ()
+    return _along(data, [steps_of(path, root_keys) for path in paths])
+
+
+def _along(data: Any, routes: list[list[str]]) -> Any:
+    if [] in routes:
+        return data
+    onward: dict[str, list[list[str]]] = {}
+    for step, *rest in routes:
+        onward.setdefault(step, []).append(rest)
+    if isinstance(data, list) and EACH in onward:
+        return [_along(item, onward[EACH]) for item in data]
+    if isinstance(data, dict):
+        return {key: _along(data[key], onward[key]) for key in onward if key in data}
+    return None
