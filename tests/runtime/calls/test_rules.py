@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from datetime import date
 from threading import Event
 from types import SimpleNamespace
 
@@ -60,6 +61,7 @@ CONTRACTS = [
     ),
     contract("export", {"all": {"type": "boolean"}}, approval={"when": "args.all"}),
     contract("purge", effect="destructive", approval="never"),
+    contract("sweep", deprecated={"sunset": "2090-01-01", "use": "purge"}),
 ]
 
 
@@ -260,6 +262,16 @@ def test_a_conversation_knows_only_the_tools_of_its_role(new_box):
         "(unknown)": 1,
     }
     assert box.conversation().call("purge").status == "ok"
+
+
+@pytest.mark.parametrize("year", [2089, 2091])
+@pytest.mark.parametrize("only", [["sweep"], ["sweep", "purge"]])
+def test_a_successor_is_named_only_to_a_role_that_has_it(new_box, only, year):
+    chat = new_box(clock=lambda: date(year, 1, 1)).conversation(only=only)
+    assert ("purge" in chat.call("sweep").text) is ("purge" in only)
+    listed = chat.definitions("anthropic", include_deprecated=True)
+    assert ("purge" in json.dumps(listed)) is ("purge" in only)
+    assert chat.toolbox.contract("sweep").deprecated.use == "purge"
 
 
 def test_an_approval_does_not_outlast_the_role(new_box):

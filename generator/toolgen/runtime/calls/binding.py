@@ -4,7 +4,9 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..core.contract import OF_ARGUMENTS
+from msgspec import structs
+
+from ..core.contract import OF_ARGUMENTS, Contract
 from ..validation.catalog import Catalog, Entry
 from ..validation.tool import Tool
 from .pending import meaning_of
@@ -26,14 +28,15 @@ class Binding:
         remembered: Collection[str] | None,
         families: Collection[str],
         backend: "Backend | None" = None,
+        names: Collection[str] = (),
     ) -> None:
-        """`families` are those of all the tools in the toolbox."""
+        """`families` and `names` are those of all the tools in the toolbox."""
 
         def callee(method: str) -> Callee:
             return Callee(getattr(handlers, method), lane=method)
 
         self.tool = tool
-        self.contract = contract = tool.contract
+        self.contract = contract = _among(names, tool.contract)
         self.read_unrepaired = tool.read_unrepaired
         #: None if a handler runs the tool.
         self.route = None if backend is None else _route(tool, backend)
@@ -86,6 +89,14 @@ class Binding:
         return self._translators[provider]
 
 
+def _among(names: Collection[str], contract: Contract) -> Contract:
+    """Without a successor that the model could not call."""
+    deprecated = contract.deprecated
+    if deprecated is None or deprecated.use in names:
+        return contract
+    return structs.replace(contract, deprecated=structs.replace(deprecated, use=None))
+
+
 def _route(tool: Tool[Any], backend: "Backend") -> "Route":
     from .routes import Route
 
@@ -114,7 +125,13 @@ class Bindings(dict[str, Binding | None]):
         entry, tool = self._catalog.entries[name], self._catalog.tool(name)
         remembered = self._remembered.get(entry.family)
         backend = self._backends.get(name)
-        return self.setdefault(
-            name,
-            Binding(tool, entry, self._handlers, remembered, self._families, backend),
+        binding = Binding(
+            tool,
+            entry,
+            self._handlers,
+            remembered,
+            self._families,
+            backend,
+            self._names,
         )
+        return self.setdefault(name, binding)

@@ -155,7 +155,7 @@ class BoundTools:
 
     def contract(self, name: str) -> Contract:
         """As plain data, with its `title`, `tags` and `extensions`."""
-        return self[name].contract
+        return self[name].tool.contract
 
     def _backend_faults(self) -> Iterator[str]:
         if self.vias or self.backends:
@@ -246,8 +246,9 @@ class BoundTools:
         if len(names) <= _FEW_TOOLS:
             return {}
         catalog = self.catalog
-        # What a tool says of its `after` depends on the other tools that are held.
-        alike = (name for name in names if not catalog.entries[name].after)
+        # What a tool says of its `after` and its successor depends on what else is held.
+        entries = ((name, catalog.entries[name]) for name in names)
+        alike = (name for name, e in entries if not (e.after or e.deprecated))
         return {n: d for n in alike if (d := catalog.built_definition(provider, n))}
 
     def stats(self) -> dict[str, ToolStats]:

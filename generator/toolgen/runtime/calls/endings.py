@@ -47,7 +47,7 @@ def rejected(why: Rejection) -> Failure:
 
 def retired(contract: Contract) -> Failure:
     successor = contract.deprecated and contract.deprecated.use
-    hint = "It has no successor. Tell the user."
+    hint = "It has no successor here. Tell the user."
     hint = f"Call `{successor}` instead." if successor else hint
     return rejected(reject([Problem("", "tool_retired", hint)], retryable=False))
 
