@@ -274,6 +274,13 @@ def test_a_successor_is_named_only_to_a_role_that_has_it(new_box, only, year):
     assert chat.toolbox.contract("sweep").deprecated.use == "purge"
 
 
+def test_what_one_roles_toolbox_read_counts_in_anothers(new_box):
+    store = MemoryStore()
+    new_box(store=store, only=["get_*"]).conversation(id="c").call("get_bill")
+    chat = new_box(store=store).conversation(id="c")
+    assert chat.call("refund", {"id": "b0", "cents": 1}).status == "ok"
+
+
 def test_an_approval_does_not_outlast_the_role(new_box):
     box = new_box()
     chat = box.conversation()

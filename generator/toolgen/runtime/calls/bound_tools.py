@@ -108,8 +108,9 @@ class BoundTools:
         #: For what is no tool of the package. Narrowed toolboxes share them.
         self._other_tallies = {UNKNOWN_TOOL: self.unknown_tally}
         self._remembered: dict[str, dict[str, None]] = {}
-        for name in self.names:
-            for family, paths in entries[name].after.items():
+        # Also for tools that are left out: another toolbox may go on with a conversation.
+        for entry in entries.values():
+            for family, paths in entry.after.items():
                 self._remembered.setdefault(family, {}).update(dict.fromkeys(paths))
         self._bind()
         if faults := [*faults, *self._method_faults(), *self._backend_faults()]:
