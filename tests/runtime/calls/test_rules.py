@@ -286,7 +286,16 @@ def test_an_approval_does_not_outlast_the_role(new_box):
     chat = box.conversation()
     pending = chat.check("export")
     demoted = box.conversation(state=chat.state(), only=["get_*"])
-    assert demoted.approve(pending).code == "not_run"
+    error = json.loads(demoted.approve(pending).text)["error"]
+    assert (error["code"], error["retryable"]) == ("not_run", False)
+    assert "no longer available" in error["message"]
+
+
+def test_a_call_can_be_flagged_after_its_tool_was_left_out(new_box):
+    box = new_box()
+    chat = box.conversation()
+    chat.narrowed(["get_*"]).flag(chat.call("purge").call_id, "The wrong rows.")
+    assert box.stats()["purge"].flagged == 1
 
 
 @pytest.mark.parametrize(

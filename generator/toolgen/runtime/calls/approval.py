@@ -124,9 +124,8 @@ async def answer(
             # A pending call's arguments are in the contract's own form.
             if isinstance(ready := routed(scope, checked, None), CheckedCall):
                 return await execute(scope, invoke, ready, approved=approved)
-    failure = (
-        endings.CONTRACT_CHANGED if approved is True else endings.refused(approved)
-    )
+    failure = endings.CONTRACT_CHANGED if binding else endings.TOOL_WITHDRAWN
+    failure = failure if approved is True else endings.refused(approved)
     return await end_unrun(scope, invoke, call, failure, repairs, 0.0, claimed=True)
 
 

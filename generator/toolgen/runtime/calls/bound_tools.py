@@ -104,6 +104,8 @@ class BoundTools:
         }
         self._clock = clock
         self.tallies = {name: Tally() for name in self.names}
+        #: Narrowed toolboxes share these, since a conversation may have had more tools.
+        self._flaggable = self.tallies
         self.unknown_tally = Tally()
         #: For what is no tool of the package. Narrowed toolboxes share them.
         self._other_tallies = {UNKNOWN_TOOL: self.unknown_tally}
@@ -282,7 +284,7 @@ class BoundTools:
 
     def record_flag(self, flag: Flag) -> None:
         if flag.tool:
-            self.tallies[flag.tool].flag()
+            (self._flaggable | self._other_tallies)[flag.tool].flag()
         listeners = (getattr(observer, "flag", None) for observer in self.observers)
         tell(filter(None, listeners), flag)
 

@@ -139,6 +139,9 @@ APPROVAL_SPENT = not_run(
 CONTRACT_CHANGED = not_run(
     "the tool changed while the call awaited approval", "Send the call again."
 )
+TOOL_WITHDRAWN = not_run(
+    "the tool is no longer available", "Tell the user.", retryable=False
+)
 AFTER_A_TIMEOUT = not_run(
     "an earlier call in this reply timed out and may still take effect",
     "Find out what that call did before you send this one again.",
