@@ -3,6 +3,7 @@
 import asyncio
 import json
 from datetime import date
+from decimal import Decimal
 from threading import Event
 from types import SimpleNamespace
 
@@ -230,6 +231,16 @@ def test_a_guard_gives_the_figures_that_the_hint_names(chat, call):
     assert (outcome.status, outcome.code) == ("rejected", "too_much")
     assert "900 is more than 4.99." in outcome.text
     assert "hidden" not in outcome.text
+
+
+@pytest.mark.parametrize("left", ["500", "0.00000001", "NaN"])
+def test_an_async_guards_decimal_is_written_out(new_box, call, left):
+    async def fits(args, ctx):
+        return ctx.unmet(left=Decimal(left).normalize())
+
+    chat = new_box({"refund_fits": fits}).conversation()
+    chat.call("get_bill")
+    assert f"than {left}." in call(chat, "refund", {"id": "b0", "cents": 900}).text
 
 
 @pytest.mark.parametrize(

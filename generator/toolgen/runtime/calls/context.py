@@ -1,10 +1,12 @@
 """What an implementation is told besides its arguments."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import TYPE_CHECKING, Generic, Literal
 
 from msgspec import Struct
 
+from ..validation.values import to_json_text
 from .generics import T_co
 
 if TYPE_CHECKING:
@@ -42,7 +44,9 @@ class Context(Struct, Generic[T_co], frozen=True, eq=False):
     def unmet(self, /, **figures: object) -> Literal[False]:
         """For a guard to return. Each figure fills its `{name}` in the precondition's texts."""
         if self._figures is not None:
-            self._figures.update({name: str(value) for name, value in figures.items()})
+            self._figures.update(
+                {name: _shown(value) for name, value in figures.items()}
+            )
         return False
 
     def progress(
@@ -51,3 +55,9 @@ class Context(Struct, Generic[T_co], frozen=True, eq=False):
         """Tell whoever is watching how far the call has come. It never blocks."""
         if self._on_progress:
             self._on_progress(done, total, message)
+
+
+def _shown(figure: object) -> str:
+    """500, where `str` gives 5E+2."""
+    is_a_decimal = isinstance(figure, Decimal) and figure.is_finite()
+    return to_json_text(figure).decode() if is_a_decimal else str(figure)
