@@ -12,6 +12,14 @@ FIELDS = {
     "to": {"type": "array", "items": {"type": "string"}},
     "env": {"enum": ["test", "prod"]},
 }
+MORE_FIELDS = {
+    "ids": {"type": "array", "uniqueItems": True, "items": {"type": "integer"}},
+    "note": {"type": "string"},
+    "rate": {"type": "string", "format": "decimal", "multipleOf": 0.001},
+    "dry-run": {"type": "boolean"},
+    "day": {"type": "string", "format": "date"},
+    "cents": {"type": "integer", "maximum": 6000},
+}
 
 
 def ruled(when, **keys):
@@ -40,6 +48,27 @@ def test_the_nearest_values_are_cases(project, when, field, sides):
     project.add(ruled(when))
     assert project.errors() == []
     assert sides.items() <= pinned(project, field).items()
+
+
+@pytest.mark.parametrize(
+    ("when", "field", "last", "first"),
+    [
+        ("len(args.ids) > 3", "ids", 3, 4),
+        ("sum(args.ids) > 30", "ids", 30, 31),
+        ("len(args.note) > 1000", "note", 1000, 1001),
+        ("args.rate >= 0.005", "rate", "0.004", "0.005"),
+        ("args.cents / 100 > 50", "cents", 5000, 5001),
+        ("args.cents * 3 < -20", "cents", -6, -7),
+        ("args.day.year > 2040", "day", "2040-12-31", "2041-01-01"),
+        ("args.cents > 5 or args.dry_run", "dry-run", False, True),
+    ],
+)
+def test_a_threshold_is_found_however_it_is_written(project, when, field, last, first):
+    project.add(contract("tool", MORE_FIELDS, MORE_FIELDS, approval={"when": when}))
+    assert project.errors() == []
+    measure = {"len": len, "sum": sum}.get(when[:3], lambda value: value)
+    sides = {(measure(json.loads(v)), s) for v, s in pinned(project, field).items()}
+    assert {(last, False), (first, True)} <= sides
 
 
 @pytest.mark.full
