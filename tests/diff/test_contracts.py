@@ -183,6 +183,19 @@ def test_a_new_version_beside_the_old_is_compatible(versions):
     assert versions.rules(tool(), new) == ["tool-added", "version-added"]
 
 
+@pytest.mark.parametrize("asks", [{"effect": "destructive"}, when("args.n > 1")])
+def test_a_new_version_cannot_drop_approval_unnoticed(versions, asks):
+    rules = versions.rules(tool(**asks), [tool(**asks), tool(version=2)])
+    assert sorted(rules) == ["approval-differs", "version-added"]
+
+
+@pytest.mark.parametrize(
+    ("was", "now"), [({"x-a": 1}, {"x-a": True}), ({"x-a": None}, {})]
+)
+def test_an_extension_is_compared_as_json(versions, was, now):
+    assert versions.rules(tool(**was), tool(**now)) == ["label-changed"]
+
+
 def test_a_new_version_in_place_of_the_old_is_not(versions):
     assert versions.rules(tool(), tool(version=2)) == ["tool-added", "tool-removed"]
 

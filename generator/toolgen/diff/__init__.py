@@ -87,9 +87,11 @@ class _Review:
         for spec in (*old.specs.values(), *new.specs.values()):
             name, version = spec.contract.name, spec.contract.version
             self._latest[name] = max(version, self._latest.get(name, 0))
-        #: The families of which an old version is still served.
+        kept = (spec for name, spec in old.specs.items() if name in new.specs)
+        #: By family, the latest of the old versions that are still served.
         self._kept = {
-            s.contract.name for name, s in old.specs.items() if name in new.specs
+            spec.contract.name: spec
+            for spec in sorted(kept, key=lambda spec: spec.contract.version)
         }
 
     def of_current_tools(self) -> Iterator[Finding]:
@@ -97,7 +99,7 @@ class _Review:
             old = self._old.specs.get(name)
             found: Iterable[Change] = ()
             if old is None:
-                found = () if spec.file in self._old.errors else [self._addition(spec)]
+                found = () if spec.file in self._old.errors else self._addition(spec)
             elif _differ(old, spec):
                 found = tool_changes(old, spec, self._providers, self._today)
             yield from (self._finding(c, spec, self._new.folder) for c in found)
@@ -111,14 +113,16 @@ class _Review:
             message = f"the old `{file}` cannot be compared: {error.message}"
             yield error._replace(rule=kind.id, message=message, hint=kind.hint)
 
-    def _addition(self, spec: Spec) -> Change:
+    def _addition(self, spec: Spec) -> Iterator[Change]:
         tool = spec.contract.callable_name
-        if spec.contract.name in self._kept:
+        if previous := self._kept.get(spec.contract.name):
             message = (
                 f"`{tool}` is a new version beside the old one: the compatible way"
             )
-            return Change(changes.VERSION_ADDED, spec.at("version"), message)
-        return Change(changes.TOOL_ADDED, spec.at("name"), f"`{tool}` is new")
+            yield Change(changes.VERSION_ADDED, spec.at("version"), message)
+            yield from clauses.approval_in_new_version(previous, spec)
+        else:
+            yield Change(changes.TOOL_ADDED, spec.at("name"), f"`{tool}` is new")
 
     def _removal(self, spec: Spec) -> Change:
         removed = f"`{spec.contract.callable_name}` was removed"

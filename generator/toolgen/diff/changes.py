@@ -87,6 +87,10 @@ APPROVAL_TIGHTENED = _kind(
     "approval-tightened",
     hint="Where the application has nobody to ask, these calls are now denied.",
 )
+APPROVAL_DIFFERS = _kind(
+    "approval-differs",
+    hint="A model can call either version. Check that the difference is meant.",
+)
 TAGS_CHANGED = _kind(
     "tags-changed",
     hint="A toolbox or a conversation that selects by this tag now holds other tools.",

@@ -13,6 +13,7 @@ from toolgen.runtime.core.contract import (
     Deprecation,
     Precondition,
 )
+from toolgen.runtime.core.jsontext import identity
 from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
 from toolgen.sources.documents import Origin
@@ -52,7 +53,7 @@ def label_changes(old: Spec, new: Spec) -> Iterator[Change]:
         yield Change(changes.TAGS_CHANGED, new.at("tags"), message)
     was, now = ({"title": c.title, **c.extensions} for c in (before, after))
     for key in was | now:
-        if was.get(key) != now.get(key):
+        if key not in was or key not in now or identity(was[key]) != identity(now[key]):
             message = f"`{key}` of `{tool}` changed"
             yield Change(changes.LABEL_CHANGED, new.at(key), message)
 
@@ -77,6 +78,17 @@ def approval_changes(old: Spec, new: Spec) -> Iterator[Change]:
         )
         kind = changes.APPROVAL_LOOSENED if is_looser else changes.APPROVAL_TIGHTENED
         yield Change(kind, new.at("approval"), message)
+
+
+def approval_in_new_version(old: Spec, new: Spec) -> Iterator[Change]:
+    """A new version may ask less often, but not unnoticed."""
+    before, after = old.contract, new.contract
+    if _which_calls(before) != _which_calls(after):
+        message = (
+            f"approval for `{after.callable_name}` is needed {_which_calls(after)}, "
+            f"and for `{before.callable_name}` {_which_calls(before)}"
+        )
+        yield Change(changes.APPROVAL_DIFFERS, new.at("approval"), message)
 
 
 def _which_calls(contract: Contract) -> str:
