@@ -112,6 +112,14 @@ def test_only_false_skips_approval(chat, call, tool, arguments, asks):
     assert len(step.run().pending) == asks
 
 
+def test_a_step_can_be_stored_whose_reply_was_parsed_into_decimals(chat):
+    reply = wire.reply("anthropic", [("export", {}), ("refund", {"id": "b0"})])
+    reply["content"][-1]["input"]["cents"] = Decimal("7.00")
+    step = chat.step("anthropic", reply, pause=True).run()
+    resumed = chat.resume_step(json.dumps(step.state))
+    assert resumed.run({step.pending[0].call_id: True}).outcomes[-1].args.cents == 7
+
+
 def test_whoever_is_asked_gets_the_title(chat):
     asked, large = [], {"id": "b0", "cents": 200}
     chat.using(approve=asked.append).call("refund", large)

@@ -7,11 +7,13 @@ for as long as `version` stays the same.
 import base64
 import json
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 
 from ..core.attachments import Attachment
+from ..core.jsontext import portable
 from ..providers.reading import plain
 from ..providers.reply import Reply, Request
 
@@ -54,6 +56,8 @@ def dump(state: msgspec.Struct) -> dict[str, Any]:
         if isinstance(value, bytes | bytearray):
             binary.append(path)
             return base64.b64encode(value).decode()
+        if isinstance(value, Decimal):
+            return portable(value)
         if isinstance(value, msgspec.Struct):
             value = msgspec.structs.asdict(value)
         elif isinstance(value, Reply):
