@@ -70,6 +70,11 @@ FAULTS = [
         "unknown-field",
         "`$args.a`",
     ),
+    (
+        following("start", {"tool": "tool", "match": {"a": "args.a"}}),
+        "unknown-field",
+        "`$args.a`",
+    ),
     (paged(STRING, ["id"]), "after-cycle", "optional"),
     (paged(STRING | {"default": ""}), "after-cycle", "no default"),
     ([contract(efect="read")], "unknown-key", "`effect`"),

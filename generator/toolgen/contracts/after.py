@@ -80,7 +80,9 @@ def _mismatch(
 ) -> tuple[str, str] | None:
     """A message and a hint, if the argument can never equal what `path` reads."""
     tool, field = versions[0].name, path.removeprefix(OF_ARGUMENTS)
-    as_argument = [view_at(Schema(v.input_schema).root, field) for v in versions]
+    # A check writes `args.`, so a match is likely to as well.
+    meant = field.removeprefix("args.") if field == path else field
+    as_argument = [view_at(Schema(v.input_schema).root, meant) for v in versions]
     if field != path:
         reached, message = as_argument, f"`{tool}` has no argument `{field}`"
     else:
@@ -91,7 +93,7 @@ def _mismatch(
     if not found:
         hint = str(reached[-1]) if reached else f"Give `{tool}` an `output_schema`."
         if any(isinstance(view, SchemaView) for view in as_argument):
-            hint += f" For that call's argument, write `{OF_ARGUMENTS}{field}`."
+            hint += f" For that call's argument, write `{OF_ARGUMENTS}{meant}`."
         return message, hint
     wanted = view_at(Schema(contract.input_schema).root, argument)
     if isinstance(wanted, SchemaView) and not any(
