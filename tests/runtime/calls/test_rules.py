@@ -20,8 +20,14 @@ SEEN = [
     {"tool": "get_bill", "match": {"id": "$args.id"}},
     {"tool": "find_bills", "match": {"id": "items[].id"}},
 ]
+MEMO_SEEN = rule("unseen", after="get_bill", match={"memo": "$args.note.memo"})
 CONTRACTS = [
-    contract("get_bill", {"id": STRING | {"default": "b0"}}, max_result_chars=1000),
+    contract(
+        "get_bill",
+        {"id": STRING | {"default": "b0"}, "note": shape(memo=STRING)},
+        max_result_chars=1000,
+    ),
+    contract("reword", {"memo": STRING}, preconditions=[MEMO_SEEN]),
     contract(
         "find_bills",
         {"query": STRING, "cursor": STRING},
@@ -191,6 +197,13 @@ def test_a_file_that_was_left_out_has_not_been_read(new_box, provider, files, is
     chat = new_box({"get_bill": attaching(*files)}).conversation()
     assert chat.call("get_bill", provider=provider).status == "ok"
     assert chat.call("refund", {"id": "b0", "cents": 1}).is_error is not is_read
+
+
+def test_a_text_is_no_id_because_an_argument_of_its_name_is_matched(new_box):
+    chat = new_box(
+        {"get_bill": lambda args, ctx: {"memo": "word " * 1000}}
+    ).conversation()
+    assert "word word" in chat.call("get_bill").text
 
 
 def test_a_result_that_came_too_late_has_not_been_read(new_box):

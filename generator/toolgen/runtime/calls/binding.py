@@ -49,8 +49,9 @@ class Binding:
         ]
         #: The paths that other tools match. None if no `after` names this tool.
         self.remembered = remembered
-        self.remembers_args = any(p.startswith(OF_ARGUMENTS) for p in remembered or ())
-        self.rereads_args = self.remembers_args or bool(tool.postconditions)
+        #: Those in the result, and those in the arguments without their `$args.`.
+        self.result_paths, self.argument_paths = _by_source(remembered or ())
+        self.rereads_args = bool(self.argument_paths or tool.postconditions)
         self.notice = contract.notice
         self.errors = {error.code: error for error in contract.errors}
         self.has_conditions = bool(self.afters or self.guards)
@@ -87,6 +88,12 @@ class Binding:
             dialects = provider_named(str(provider))
             self._translators[provider] = self.writer.translator(dialects)
         return self._translators[provider]
+
+
+def _by_source(paths: Collection[str]) -> tuple[list[str], list[str]]:
+    of_result = [path for path in paths if not path.startswith(OF_ARGUMENTS)]
+    others = (path for path in paths if path not in of_result)
+    return of_result, [path.removeprefix(OF_ARGUMENTS) for path in others]
 
 
 def _among(names: Collection[str], contract: Contract) -> Contract:

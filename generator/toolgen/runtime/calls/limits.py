@@ -143,7 +143,7 @@ def _escaped_size(text: str) -> int:
 def _advice(binding: Binding, provider: str | None) -> Iterator[str]:
     if not binding.contract.is_idempotent:
         yield _DONE
-    if binding.remembers_args:
+    if binding.argument_paths:
         yield _NOT_READ
     if arguments := _asking_for_less(binding):
         advice = f"To get less, use {names(arguments[:5])}."
@@ -173,6 +173,6 @@ def _asking_for_less(binding: Binding) -> list[str]:
 
 def _matched_keys(binding: Binding) -> Iterator[str]:
     """What an `after` matches is an id, whatever it is called."""
-    for path in binding.remembered or ():
+    for path in binding.result_paths:
         yield path
         yield from [step for step in steps_of(path, ()) if step != EACH][-1:]

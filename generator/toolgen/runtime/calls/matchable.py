@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ..core.contract import OF_ARGUMENTS
 from ..core.paths import pruned
 from ..validation.values import to_json
 from .binding import Binding
@@ -15,11 +14,7 @@ def matchable(scope: Scope, binding: Binding, outcome: Outcome) -> dict[str, Any
 
     A model has read what the arguments name only if it got the whole result.
     """
-    paths = binding.remembered or ()
-    of_args = [
-        p.removeprefix(OF_ARGUMENTS) for p in paths if p.startswith(OF_ARGUMENTS)
-    ]
-    of_result = [path for path in paths if not path.startswith(OF_ARGUMENTS)]
+    of_result, of_args = binding.result_paths, binding.argument_paths
     call = {"result": pruned(to_json(outcome.value), of_result) if of_result else None}
     if of_args and _reaches_the_model_whole(scope, outcome):
         call["arguments"] = pruned(to_json(outcome.args), of_args)
