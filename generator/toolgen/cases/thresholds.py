@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from toolgen.cases.samples import Sampler
 from toolgen.cases.trial import Trial
+from toolgen.checks.compile import parse_check
 from toolgen.runtime.core.jsontext import number_of
 from toolgen.runtime.core.paths import Path
 from toolgen.runtime.schema.decimals import decimal_in
@@ -161,7 +162,7 @@ def _moved(spot: _Spot, steps: int) -> Any:
 
 def _constants(check: str) -> list[Any]:
     found: list[Any] = []
-    for node in ast.walk(ast.parse(f"(\n{check}\n)", mode="eval")):
+    for node in ast.walk(parse_check(check)):
         match node:
             case ast.Call(ast.Name("date" | "datetime"), [year, month, day, *_]):
                 found.append(

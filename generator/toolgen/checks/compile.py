@@ -45,7 +45,7 @@ def compile_check(
 
 def _compile(text: str, variables: dict[str, Shape], by_truth: bool) -> CompiledCheck:
     checker = Checker()
-    tree = _parse(text)
+    tree = parse_check(text)
     level: list[ast.AST] = [tree]
     for _ in range(MAX_NESTING):
         level = [inner for node in level for inner in ast.iter_child_nodes(node)]
@@ -140,7 +140,7 @@ def _source(tree: ast.expr) -> str:
     ).decode()
 
 
-def _parse(text: str) -> ast.expr:
+def parse_check(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise CheckError(
             f"the check is longer than {MAX_LENGTH} characters", "Use a `guard`."

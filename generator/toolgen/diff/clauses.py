@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from toolgen.checks.compile import parse_check
 from toolgen.contracts.load import Spec
 from toolgen.diff import changes
 from toolgen.diff.changes import Change
@@ -235,11 +236,7 @@ def _alternatives(rule: Precondition) -> set[object]:
 
 def _expression(check: str) -> str:
     """The same text however the check is spaced, quoted and bracketed."""
-    return ast.unparse(_parsed(check))
-
-
-def _parsed(check: str) -> ast.Expression:
-    return ast.parse(f"(\n{check}\n)", mode="eval")
+    return ast.unparse(parse_check(check))
 
 
 def _reads_otherwise(old: Spec, was: str | None, new: Spec, now: str | None) -> bool:

@@ -9,7 +9,6 @@ from ..runtime.calls.conversation import Conversation
 from ..runtime.calls.endings import (
     AFTER_A_REPEAT,
     AFTER_A_TIMEOUT,
-    MAY_HAVE_HAPPENED,
     Failure,
     not_run,
 )
@@ -73,6 +72,6 @@ def is_unfinished(reason: object) -> bool:
 
 def holds_back(write: Outcome) -> Failure | None:
     """What the reply's later writes end with, if this one may still be running."""
-    if write.code == "not_run" and MAY_HAVE_HAPPENED in write.text:
+    if write.started_before:
         return AFTER_A_REPEAT
     return AFTER_A_TIMEOUT if write.code == "timeout" else None
