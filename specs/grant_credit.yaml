@@ -18,7 +18,7 @@ input_schema:
       minimum: 0.01
       maximum: 500
       description: How much to add, in euros.
-    order_no: {$ref: "_types.yaml#/$defs/OrderNo", description: "The order that gave the trouble, if there is one."}
+    order_no: {$ref: "_types.yaml#/$defs/OrderNo", description: "The order that gave the trouble. Leave it out if there is none."}
 output_schema:
   type: object
   required: [balance]

@@ -77,7 +77,7 @@ MOVED_BASELINE = _breaking(
 
 WORDING_CHANGED = _kind(
     "wording-changed",
-    hint="Models may now choose or call it differently: rerun your evaluations.",
+    hint="Models may now choose or call it differently: measure that with `toolgen eval --against`.",
 )
 IDEMPOTENCE_GAINED = _kind(
     "idempotence-gained",
@@ -97,7 +97,7 @@ TAGS_CHANGED = _kind(
 )
 RESULT_LIMIT_CHANGED = _kind(
     "result-limit-changed",
-    hint="Models will read more or less of a long result: rerun your evaluations.",
+    hint="Models will read more or less of a long result: measure that with `toolgen eval --against`.",
 )
 DECIMAL_ADDED = _kind(
     "decimal-added",

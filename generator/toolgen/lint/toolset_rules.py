@@ -27,7 +27,7 @@ def similar_tools(tools: Sequence[LintedTool]) -> Iterator[Fault]:
 
 
 @toolset_rule(
-    fix="Split the folder by task, or offer each agent a few with `only=[...]`."
+    fix="Offer each agent a few with `only=[...]`, or let it find them with `search=True`."
 )
 def too_many_tools(tools: Sequence[LintedTool]) -> Iterator[Fault]:
     """More than 30 tools on offer.
