@@ -1,6 +1,7 @@
 """`approval` and `only` decide, and not the effect, behind every framework and over MCP."""
 
 import asyncio
+import json
 
 import agents
 import pytest
@@ -13,9 +14,11 @@ from tests.integrations.agents_at_work import (
     PydanticAi,
     ToolNodeGraph,
 )
-from tests.integrations.bank import call
+from tests.integrations.bank import CONTRACTS, call
+from tests.integrations.conftest import SETTINGS
 from tests.integrations.runners import adapter, fastmcp_server
 from tests.integrations.servers import REVISIONS, YES
+from tests.support import Project
 
 UNASKED = [
     call("book", 1, 0.03),
@@ -116,3 +119,29 @@ def test_an_openai_agent_is_offered_the_tools_of_its_conversation(new_box):
     agent = OpenAiAgents().agent(box).clone(tools=tools)
     offered = asyncio.run(agent.get_all_tools(agents.RunContextWrapper(["look"])))
     assert [tool.name for tool in offered] == ["look"]
+
+
+@pytest.fixture(scope="module")
+def redeployed(tmp_path_factory):
+    """The bank's package, after `send` has been reworded and `audit` has gained a default."""
+    project = Project(tmp_path_factory.mktemp("redeployed"))
+    (project.root / "pyproject.toml").write_text(SETTINGS)
+    changed = {each["name"]: json.loads(json.dumps(each)) for each in CONTRACTS}
+    changed["send"]["description"] = "Sends money."
+    changed["audit"]["input_schema"]["properties"]["seconds"]["default"] = 0
+    return project.build(*changed.values())
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+@pytest.mark.parametrize(("tool", "ran"), [("send", [101]), ("audit", [])])
+def test_an_approval_outlasts_new_words_but_not_a_new_meaning(
+    framework, tool, ran, new_worker, redeployed, bank
+):
+    agent, before = framework([call(tool, 101)]), new_worker()
+    paused = agent.start(before)
+    answers, _ = agent.resume(
+        redeployed.Toolbox(bank, store=before.store), paused.stored
+    )
+    assert bank.ran == ran
+    assert ("the tool changed" in answers[0]) != bool(ran)

@@ -18,7 +18,7 @@ from .keys import new_key
 from .memory import StoreError
 from .outcome import Outcome, ToolCall
 from .pending import Pending
-from .prepare import Unfit, confirm, end_unrun, prepare, routed, screen
+from .prepare import Unfit, confirm, end_unrun, prepare, routed, screen, withhold
 from .running import Invoke, is_interruption
 from .scope import Scope
 from .store import Claim
@@ -66,6 +66,26 @@ async def decide(
     if checked.needs_approval and approved is None:
         return scope.fail(call, endings.APPROVAL_REQUIRED, repairs, seconds)
     return await execute(scope, invoke, checked, approved=approved is True)
+
+
+async def prepare_for_framework(
+    scope: Scope, invoke: Invoke, call: Call
+) -> Outcome | CheckedCall:
+    """A framework keeps only the call. So the store binds its approval to the contract."""
+    checked = await prepare(scope, invoke, call)
+    if isinstance(checked, Outcome) or scope.approver:
+        return checked
+    if not (checked.needs_approval and call.on_repeat and scope.memory.has_store):
+        return checked
+    meaning = checked.binding.meaning
+    try:
+        first = partial(scope.memory.first_meaning, call.key, meaning)
+        is_the_same = await scope.memory.ask(invoke, first) == meaning
+    except StoreError:
+        return scope.fail(call, endings.STORE_UNAVAILABLE, checked.repairs)
+    if is_the_same:
+        return checked
+    return await withhold(scope, invoke, checked, endings.CONTRACT_CHANGED)
 
 
 async def hold(scope: Scope, invoke: Invoke, call: Call) -> Outcome | Pending:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias
 
 from ..core.provider_names import ProviderName
 from ..validation.tool import Arguments
-from .approval import decide, hold, resume, run
+from .approval import decide, hold, prepare_for_framework, resume, run
 from .bound_tools import Approver
 from .call import Call, CheckedCall
 from .endings import Failure
@@ -18,7 +18,7 @@ from .generics import Context_contra
 from .memory import StoreError
 from .outcome import Flag, Outcome
 from .pending import Pending, as_pending
-from .prepare import prepare, screen, withhold
+from .prepare import screen, withhold
 from .running import Callee, blocking, complete, in_own_task, nonblocking
 from .scope import Scope
 
@@ -190,10 +190,10 @@ class Conversation(Scope, Generic[Context_contra]):
     # For adapters: the two steps by themselves, since their framework asks for the approval.
 
     def prepare(self, call: Call) -> Outcome | CheckedCall:
-        return complete(prepare(self, blocking, call))
+        return complete(prepare_for_framework(self, blocking, call))
 
     async def aprepare(self, call: Call) -> Outcome | CheckedCall:
-        return await prepare(self, in_own_task, call)
+        return await prepare_for_framework(self, in_own_task, call)
 
     def is_exempt(self, call: Call) -> bool:
         """Whether the call is valid and needs no approval. Nothing waits, and nothing ends."""

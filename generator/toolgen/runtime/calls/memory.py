@@ -168,6 +168,14 @@ class Memory:
         """Whether the call awaits an answer here, and is unaltered."""
         return Note(_APPROVALS, pending.token, pending.seal) in self._read(_APPROVALS)
 
+    def first_meaning(self, key: str, meaning: str) -> str:
+        """What the contract meant when this call was first put up for approval."""
+        for note in self._read(_APPROVALS):
+            if note.key == key:
+                return note.text
+        self._add(self._notes, Note(_APPROVALS, key, meaning))
+        return meaning
+
     def release(self, key: str) -> None:
         for store in (self._own, *self._shared):
             store.remove(self.id, _APPROVALS, [key])
