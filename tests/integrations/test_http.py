@@ -143,6 +143,7 @@ def test_fastmcp_keeps_http_clients_apart(new_desk):
     assert "does not say which conversation" in text
 
 
+@pytest.mark.full
 def test_fastmcp_takes_the_conversation_from_the_application(new_desk):
     box = new_desk()
     chats = {"ann": box.conversation(), "bob": box.conversation()}

@@ -111,6 +111,7 @@ for request in map(json.loads, sys.stdin):
 """
 
 
+@pytest.mark.full
 def test_an_odd_tool_does_not_end_the_import(project):
     command = shlex.join([sys.executable, "-c", ODD_SERVER])
     imported = toolgen(project.root, "import", "--stdio", command)

@@ -62,6 +62,7 @@ def test_the_scenario_over_http(app, program, revision):
     assert [tool.name for tool in listed] == OFFERED
 
 
+@pytest.mark.full
 def test_a_piped_request_is_answered_and_prints_stay_off_the_wire(app):
     meta = {
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",

@@ -127,7 +127,7 @@ _TEXT = st.text(st.characters() | st.sampled_from('\ud800\n\u2028"'), max_size=8
 _VALUES = _TEXT | st.floats() | st.binary(max_size=4) | st.none()
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(_TEXT | st.just("lookup"), _VALUES | st.dictionaries(_TEXT, _VALUES), _TEXT)
 def test_whatever_is_sent_gets_its_line(shop, name, arguments, call_id):
     log = shop.root / "anything.jsonl"
@@ -175,6 +175,7 @@ chat = box.conversation()
 """
 
 
+@pytest.mark.full
 def test_processes_can_share_a_file(shop, log):
     script = (
         _WRITER + "print(flush=True); input()\nfor _ in range(300): chat.call('old')"

@@ -187,6 +187,7 @@ def test_independent_conditions_are_decided_together():
     assert len(schema._views) - known < 5  # and not some for each condition
 
 
+@pytest.mark.full
 def test_combinations_of_conditions_are_not_kept_without_end(project):
     flags = {f"flag_{n}": {"type": "boolean"} for n in range(12)}
     conditions = [

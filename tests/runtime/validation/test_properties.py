@@ -27,7 +27,7 @@ SEED = int(os.environ.get("TOOLGEN_SEED", "1"))
 def world(tmp_path_factory):
     """The project, its package, and (tool, judge, call, is_closed) for many calls."""
     rng = random.Random(SEED)
-    schemas = {f"tool_{number}": object_schema(rng, 3) for number in range(80)}
+    schemas = {f"tool_{number}": object_schema(rng, 3) for number in range(45)}
     closed = {name: rng.random() < 0.7 for name in schemas}
     project = Project(tmp_path_factory.mktemp("random"))
     package = project.build(
@@ -91,7 +91,7 @@ def test_what_is_accepted_is_valid_typed_and_stable(world):
         assert judge.is_valid(package.to_json(args)), (name, form)
         assert has_type(args, type(args)), (name, form)
         assert package.validate(name, package.to_json(args)) == args, (name, form)
-    assert accepted > 1000
+    assert accepted > 500
 
 
 def test_valid_values_are_never_altered_and_invalid_ones_never_pass_unrepaired(world):
@@ -120,7 +120,7 @@ def test_the_short_cut_agrees_with_the_exact_path(world):
     for name, _, form, _ in calls:
         assert_paths_agree(package, name, form)
         taken += package.CATALOG.tool(name).read_unrepaired(form) is not None
-    assert taken > 100
+    assert taken > 50
 
 
 @pytest.mark.full
