@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import sys
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -189,3 +190,45 @@ def test_the_methods_of_an_object_are_tools_too(project, monkeypatch):
     assert [*read(project, "add.yaml")["input_schema"]["properties"]] == ["amount"]
     missing = project.run("import", "--python", "nowhere")
     assert missing.exit_code == 2 and "No module named 'nowhere'" in missing.output
+
+
+def test_a_default_that_may_be_a_secret_is_not_imported(project, monkeypatch):
+    (project.root / "vaulted.py").write_text("""
+import os
+from dataclasses import dataclass
+from typing import Literal
+from pydantic import BaseModel
+
+KEY, Order = os.environ["VAULT"], Literal["up", "down"]
+UP = "up"
+
+class Base(BaseModel):
+    host: str = "db"
+
+class Login(Base):
+    password: str = "s3cret-written-out"
+
+@dataclass
+class Proxy:
+    scheme: str = "https"
+    user: str = KEY
+
+def look(
+    dsn: str = f"postgres://me:{KEY}@db",
+    api_key: str = "s3cret-written-out",
+    login: Login = Login(),
+    proxy: Proxy | None = None,
+    language: str = "en",
+    sort_key: Order = UP,
+    max_tokens: int = 5,
+) -> str:
+    "Look it up."
+""")
+    monkeypatch.setenv("VAULT", "s3cret-from-outside")
+    monkeypatch.syspath_prepend(project.root)
+    result = project.run("import", "--python", "vaulted", "--service", "vault")
+    assert result.exit_code == 0 and "`dsn` may be a secret" in result.output
+    text = (project.root / "specs/look.yaml").read_text()
+    assert "s3cret" not in text + result.output
+    kept = re.findall(r"default: (.*)", text)
+    assert sorted(kept) == ["5", "db", "en", "https", "null", "up"]

@@ -9,6 +9,7 @@ from typing import Any
 
 import docstring_parser
 from docstring_parser import google
+from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
@@ -18,6 +19,7 @@ from toolgen.backends.function_signature import (
     first_sentence,
 )
 from toolgen.findings import FindingError, file_error
+from toolgen.importing.function_defaults import drop_private_defaults
 from toolgen.importing.imported import Imported, Listing, Note, Skipped
 from toolgen.runtime.core.jsontext import portable
 from toolgen.runtime.core.paths import Path
@@ -96,7 +98,9 @@ def _public_functions(holder: object) -> Iterator[tuple[str, Callable[..., Any]]
 def _entry(name: str, function: Callable[..., Any]) -> Imported | Skipped:
     try:
         signature = Signature(function)
-        arguments = signature.arguments.model_json_schema(schema_generator=_Schemas)
+        schemas = _Schemas()
+        signature.arguments.model_rebuild()  # raises if a name cannot be resolved
+        arguments = schemas.generate(signature.arguments.__pydantic_core_schema__)
     except Exception as error:  # noqa: BLE001 - a type may run code of its own
         reason = str(error) if isinstance(error, InexpressibleError) else None
         reason = reason or f"pydantic has no schema for it: {first_sentence(error)}"
@@ -114,15 +118,17 @@ def _entry(name: str, function: Callable[..., Any]) -> Imported | Skipped:
         "via": {"function": name},
         "input_schema": arguments,
     }
-    notes: tuple[Note, ...] = ()
+    notes = drop_private_defaults(
+        arguments, [inspect.unwrap(function), *schemas.classes]
+    )
     if (result := _result_schema(signature)) is None:
         message = "its result has no type that pydantic knows, and is left unchecked"
-        notes = (Note((), "output", message, "Annotate what the function returns."),)
+        notes.append(Note((), "output", message, "Annotate what the function returns."))
     elif result:
         if docstring.returns and docstring.returns.description:
             result["description"] = docstring.returns.description
         contract["output_schema"] = result
-    return Imported((name,), contract, {}, notes)
+    return Imported((name,), contract, {}, (*notes,))
 
 
 def _docstring(function: Callable[..., Any]) -> docstring_parser.Docstring:
@@ -162,6 +168,19 @@ def _result_schema(signature: Signature) -> Node | None:
 
 class _Schemas(GenerateJsonSchema):
     """Pydantic's schemas, made fit for a validator that asserts formats."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        #: The models and dataclasses that it has met, and their bases.
+        self.classes: set[type] = set()
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> Node:
+        self.classes |= {*schema["cls"].__mro__} - {*BaseModel.__mro__}
+        return super().model_schema(schema)
+
+    def dataclass_schema(self, schema: core_schema.DataclassSchema) -> Node:
+        self.classes |= {*schema["cls"].__mro__}
+        return super().dataclass_schema(schema)
 
     def emit_warning(self, kind: object, detail: str) -> None:
         """Such as of a default that JSON cannot hold. The function still applies it."""
