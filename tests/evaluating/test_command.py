@@ -174,6 +174,29 @@ def test_a_file_has_cases_with_several_right_values_and_with_no_tool(run, projec
     assert (scores["no_tool"]["cases"], scores["no_tool"]["right_tool"]) == (2, 1)
 
 
+@pytest.mark.parametrize("file", ["more.yaml", "more.json", "more.jsonl"])
+def test_a_decimal_in_a_case_keeps_all_its_digits(run, model, project, file):
+    amount = "1234567890.123456789012"
+    decimal = {"type": "number", "format": "decimal"}
+    project.add(PAY, contract("send", {"amount": decimal, "fee": {"type": "number"}}))
+    model.scripts["send"] = [{"calls": [("send", {"amount": amount, "fee": 0.1})]}]
+    arguments = f'{{"amount": {amount}, "fee": 0.10}}'
+    case = f'{{"prompt": "do send!", "tool": "send", "arguments": {arguments}}}'
+    (project.root / file).write_text(case if file.endswith("jsonl") else f"[{case}]")
+    assert report(run("--cases", file, "--format", "json"))["misses"] == []
+
+
+def test_a_call_that_http_would_refuse_is_rejected(run, model, project):
+    via = {"service": "bank", "http": {"method": "GET", "path": "/bills/{id}"}}
+    examples = [{"prompt": "do bill!", "arguments": {"id": "b7"}}]
+    project.add(
+        PAY, contract("bill", {"id": STRING}, ["id"], via=via, examples=examples)
+    )
+    model.scripts["bill"] = [{"calls": [("bill", {"id": id})]} for id in ("", "b7")]
+    (row,) = report(run("--format", "json"))["tools"]
+    assert (row["rejected"], row["recovered"]) == (1, 1)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

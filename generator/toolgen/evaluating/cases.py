@@ -66,7 +66,7 @@ def file_cases(path: Path) -> tuple[list[Written], list[Finding]]:
         hint = f"Write one case for each item. {_FORM}"
         return [], [document.finding((), "bad-case", "the file is not a list", hint)]
     cases, findings = [], []
-    for index, entry in enumerate(document.value):
+    for index, entry in enumerate(document.exact_value):
         try:
             cases.append(
                 Written(msgspec.convert(entry, Case), str(path), document, (index,))

@@ -1,18 +1,21 @@
 """A toolbox made from contracts alone, in which a stand-in answers for every handler."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
 from msgspec import structs
 
+from toolgen.backends.http.drafts import Drafter
 from toolgen.cases.trial import Trial
 from toolgen.contracts.load import Spec
 from toolgen.evaluating.cases import Case
 from toolgen.evaluating.stand_in import made_up_result
+from toolgen.runtime.calls.backend import Backend, Endpoint
 from toolgen.runtime.calls.context import Context
 from toolgen.runtime.calls.toolbox import BaseToolbox
+from toolgen.runtime.core.contract import Contract
 from toolgen.runtime.definitions.writer import DefinitionWriter
 from toolgen.runtime.providers.provider import Provider
 from toolgen.runtime.validation.catalog import Catalog, Entry
@@ -27,12 +30,18 @@ class Stage:
 
     def __init__(self, specs: Mapping[str, Spec], **toolbox_options: Any) -> None:
         self._specs = specs
+        requests = {
+            name: via
+            for name, spec in specs.items()
+            if (via := spec.contract.via) and via.http
+        }
         entries = {
             name: Entry(
                 name,
                 spec.contract.name,
                 tags=spec.contract.tags,
                 deprecated=spec.contract.deprecated,
+                via=requests.get(name),
             )
             for name, spec in specs.items()
         }
@@ -45,8 +54,10 @@ class Stage:
                 lambda entry: specs[entry.module].contract,
             )
 
-        handlers = SimpleNamespace(**dict.fromkeys(specs, self._stand_in))
-        self.toolbox = Toolbox(handlers, **toolbox_options)
+        others = specs.keys() - requests.keys()
+        handlers = SimpleNamespace(**dict.fromkeys(others, self._stand_in))
+        backends = {via.service: _NoHttp(self._stand_in) for via in requests.values()}
+        self.toolbox = Toolbox(handlers, backends=backends, **toolbox_options)
         self.offered = self.toolbox.offered()
 
     def definitions(self, provider: Provider, *, strict: bool) -> list[Any]:
@@ -78,6 +89,20 @@ class Stage:
         return made_up_result(self._specs[ctx.tool], goal, arguments)
 
 
+class _NoHttp(Backend):
+    """Rejects the calls that `Http` would, such as `..` in a path, and sends nothing."""
+
+    kind = "http"
+
+    def __init__(self, stand_in: Callable[[Any, Context[Any]], Any]) -> None:
+        self._stand_in = stand_in
+
+    def endpoint(self, contract: Contract) -> Endpoint:
+        assert contract.via and contract.via.http
+        drafter = Drafter(contract, contract.via.http)
+        return Endpoint(self._stand_in, problems=drafter.problems)
+
+
 def _bare_tool(spec: Spec) -> Tool[Any]:
     checks = tuple(rule for rule in spec.contract.preconditions if rule.check)
     contract = structs.replace(
@@ -86,6 +111,5 @@ def _bare_tool(spec: Spec) -> Tool[Any]:
         approval="never",
         output_schema=None,
         timeout_seconds=None,
-        via=None,
     )
     return Trial(replace(spec, contract=contract)).tool

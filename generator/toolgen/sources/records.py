@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path as FilePath
+from typing import Any
 
 from toolgen.findings import FindingError
 from toolgen.runtime.core.paths import Path
@@ -50,11 +52,16 @@ class _JsonLines(Document):
         lines = enumerate(text.split("\n"), 1)
         records = {number: line for number, line in lines if line.strip()}
         self._line_numbers = [*records]
-        self.value = [self._record(*record) for record in records.items()]
+        self._records = [self._record(*record) for record in records.items()]
+        self.value = [record.value for record in self._records]
 
-    def _record(self, number: int, line: str) -> object:
+    @cached_property
+    def exact_value(self) -> Any:
+        return [record.exact_value for record in self._records]
+
+    def _record(self, number: int, line: str) -> Document:
         try:
-            return Document("record.json", line).value
+            return Document("record.json", line)
         except FindingError as error:
             hint = f"JSON Lines has one whole value on each line. {error.finding.hint}"
             finding = error.finding._replace(file=self.name, line=number, hint=hint)
