@@ -251,3 +251,14 @@ def test_old_and_new_contracts_are_tried_on_the_same_cases(run, model, project):
         "verdict": "worse",
     }
     assert "0 gained, 6 lost; worse (p = 0.031)" in run("--against", "HEAD").stdout
+
+
+@pytest.mark.full
+def test_a_missing_key_is_named(project, model, monkeypatch):
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(project.root))  # which has no saved login
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", model.url)
+    project.add(contract("wave", examples=[{"prompt": "do exact!", "arguments": {}}]))
+    result = project.run("eval", "specs", "--provider", "anthropic", "--model", "m")
+    assert result.exit_code == 2 and "ANTHROPIC_API_KEY" in result.stderr

@@ -68,6 +68,9 @@ def _key(to: Connection, *variables: str) -> str | None:
 def _anthropic(to: Connection) -> Client:
     key = _key(to, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     sdk = _sdk("anthropic", "anthropic").Anthropic(base_url=to.base_url, api_key=key)
+    # Left to itself, the SDK objects only at the first request, and names no variable.
+    if not (sdk.api_key or sdk.auth_token or getattr(sdk, "credentials", None)):
+        raise CannotRunError("There is no key for Anthropic. Set ANTHROPIC_API_KEY.")
     # Newer releases of the SDK have no parameter for it.
     sampling = _given(temperature=to.temperature) or None
     options = _given(
