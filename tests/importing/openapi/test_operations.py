@@ -160,6 +160,13 @@ def test_a_swagger_file_makes_the_form_multipart(project):
     assert not imported.takes(logo="/etc/hosts")
 
 
+def test_a_list_of_files_that_may_be_null_is_still_a_list(project):
+    files = {"type": "array", "items": TEXT | {"format": "binary"}}
+    form = record(files={"anyOf": [files, {"type": "null"}]})
+    imported = one(project, "post", **body(form, "multipart/form-data"))
+    assert imported.takes(files=["aGk=", "aG8="])
+
+
 WHOLE = {"argument": "body"}
 BYTES = WHOLE | {"media_type": "application/octet-stream", "base64": True}
 BODIES = {

@@ -174,7 +174,7 @@ class Bodies:
 
     def _file(self, converted: Subschema, member: Element) -> Node:
         file = self._library.define("Upload", _FILE)
-        if _kind(member) == "array":
+        if any(_kind(each) == "array" for each in _options(member)):
             file = {"type": "array", "items": file}
         description = isinstance(converted, dict) and converted.get("description")
         return ({"description": description} if description else {}) | file
@@ -198,11 +198,14 @@ def _members(schema: Element) -> dict[str, Element]:
     return {k: m for each in (*branches, schema) for k, m in declarations(each)}
 
 
+def _options(member: Element) -> list[Element]:
+    return [*parts_of(member), *branches_of(member.resolved())]
+
+
 def _holds_file(member: Element) -> bool:
-    options = [*parts_of(member), *branches_of(member.resolved())]
     return any(
         media.is_binary(option) or media.is_binary(option.written("items"))
-        for option in options
+        for option in _options(member)
     )
 
 
