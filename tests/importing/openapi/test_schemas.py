@@ -155,6 +155,20 @@ def test_a_discriminator_selects_its_variant(project, lists_variants, at_root):
         assert imported.arguments["bark"]["description"] == 'For `kind` "dog".'
 
 
+@pytest.mark.parametrize("at_root", [True, False])
+def test_a_tag_is_required_even_if_it_has_a_default(project, at_root):
+    schemas = {
+        "Cat": record(kind={"const": "cat", "default": "cat"}, lives=NUMBER),
+        "Dog": record(kind={"const": "dog", "default": "dog"}, bark=TEXT),
+    }
+    mapping = {"cat": "Cat", "dog": "Dog"}
+    pet = {"oneOf": [ref("Cat"), ref("Dog")]}
+    pet["discriminator"] = {"propertyName": "kind", "mapping": mapping}
+    imported = (posting if at_root else with_field)(project, pet, schemas)
+    for call, is_taken in ({"kind": "dog"}, True), ({"bark": "woof"}, False):
+        assert imported.takes(**(call if at_root else {"x": call})) is is_taken
+
+
 @pytest.mark.parametrize(("version", "is_taken"), [("3.0.3", True), ("3.1.0", False)])
 def test_a_rule_beside_a_reference_counts_since_3_1(project, version, is_taken):
     schema = ref("Name") | {"maxLength": 1}

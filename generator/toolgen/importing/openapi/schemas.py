@@ -217,12 +217,15 @@ class RequestSchemas:
         ]
         if key in read_only_keys(variant) or not all(_admits(r, tags) for r in rules):
             return branch
-        if tags == [""] or any(_is_constant(rule) for rule in rules):
+        # Even a tag with a default has to be sent: the service chooses the variant by it.
+        required = {"required": [*dict.fromkeys([*branch.get("required", ()), key])]}
+        if any(_is_constant(rule) for rule in rules):
+            is_required = any(key in required_keys(p) for p in parts_of(variant))
+            return branch if is_required else branch | required
+        if tags == [""]:
             return branch
-        return branch | {
-            "required": [*dict.fromkeys([*branch.get("required", ()), key])],
-            "properties": branch.get("properties", {}) | {key: {"enum": tags}},
-        }
+        properties = branch.get("properties", {}) | {key: {"enum": tags}}
+        return branch | required | {"properties": properties}
 
     def _reference(self, target: Element, *, as_base: bool = False) -> Node:
         if not schema_name(target) and _is_slight(target):
