@@ -196,6 +196,12 @@ def test_a_call_that_http_would_refuse_is_rejected(run, model, project):
     (row,) = report(run("--format", "json"))["tools"]
     assert (row["rejected"], row["recovered"]) == (1, 1)
 
+    (project.root / "more.yaml").write_text(
+        "- {prompt: Hi, tool: bill, arguments: {id: ..}}"
+    )
+    result = run("--cases", "more.yaml")
+    assert result.exit_code == 1 and "bad_format at /id" in result.stdout
+
 
 @pytest.mark.parametrize(
     ("text", "message"),

@@ -28,7 +28,7 @@ def trials_of(stage: Stage, cases: Iterable[Case]) -> Trials:
             if case.tool is not None and case.tool not in stage.offered:
                 hint = suggestion(case.tool, stage.offered)
                 raise UnfitCaseError(f"no tool called `{case.tool}` is on offer", hint)
-            wanted = Wanted(case, stage.toolbox[case.tool].tool) if case.tool else None
+            wanted = Wanted(case, stage.toolbox[case.tool]) if case.tool else None
             trials.cases[place] = case, wanted
         except UnfitCaseError as error:
             trials.unfit[place] = error

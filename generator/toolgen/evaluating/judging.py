@@ -3,9 +3,9 @@
 from typing import Any
 
 from toolgen.evaluating.cases import Case
+from toolgen.runtime.calls.binding import Binding
 from toolgen.runtime.core.rejection import Rejection
 from toolgen.runtime.core.wording import suggestion
-from toolgen.runtime.validation.tool import Tool
 from toolgen.runtime.validation.values import Model, members_of
 
 _ABSENT = object()
@@ -22,8 +22,8 @@ class UnfitCaseError(ValueError):
 class Wanted:
     """An argument that the case does not name has to be left out, or be its default."""
 
-    def __init__(self, case: Case, tool: Tool[Any]) -> None:
-        self._ignored = case.ignore
+    def __init__(self, case: Case, binding: Binding) -> None:
+        self._ignored, tool = case.ignore, binding.tool
         root, right_values = tool.input.root, case.right_values
         for key in (*case.optional, *case.ignore):
             if key not in root.possible_properties and not root.others.types:
@@ -32,6 +32,9 @@ class Wanted:
 
         def normalized(call: dict[str, Any]) -> dict[str, Any]:
             args = tool.validate(call)
+            if binding.route and not isinstance(args, Rejection):
+                sent = binding.route.outgoing(args, lambda: call)
+                args = sent if isinstance(sent, Rejection) else args
             if isinstance(args, Rejection):
                 message = f"a call that the case wants is rejected: {args.code} at {args.path or '/'}"
                 if args.code == "missing_argument" and args.path[1:] in case.ignore:
