@@ -96,7 +96,7 @@ async def _ours(
 async def _theirs(classes: dict[str, Any], session: Session, task: Task) -> None:
     def tool(name: str, description: str) -> pydantic_ai.Tool[None]:
         def handler(arguments: Any) -> str:
-            sent = arguments.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            sent = arguments.model_dump(mode="json", by_alias=True)
             session.ran.append((name, sent))
             return "Done."
 

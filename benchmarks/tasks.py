@@ -30,13 +30,15 @@ class Task(NamedTuple):
         if tool != self.tool or not isinstance(arguments, dict):
             return False
         fields = self.wanted["inputSchema"].get("properties", {})
+        needed = self.accept.keys() - self.optional
+        # A tool gets its defaults, and cannot tell them from what was left out.
         given = {
             key: _loosely(value)
             for key, value in arguments.items()
             if value is not None
-            and (key in self.accept or value != fields.get(key, {}).get("default"))
+            and (key in needed or value != fields.get(key, {}).get("default"))
         }
-        return self.accept.keys() - self.optional <= given.keys() and all(
+        return needed <= given.keys() and all(
             value in map(_loosely, self.accept.get(key, ()))
             for key, value in given.items()
         )
