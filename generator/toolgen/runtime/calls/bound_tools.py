@@ -4,11 +4,9 @@ import copy
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
-from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 from jiter import from_json
-from msgspec import structs
 
 from ..core.contract import Contract
 from ..core.jsontext import fresh_copy
@@ -17,10 +15,10 @@ from ..validation.catalog import Catalog
 from ..validation.values import to_json_text
 from .binding import Binding, Bindings
 from .endings import LOGGER
+from .handlers import method_faults, written_method
 from .outcome import Flag, Outcome, ToolCall
 from .running import Callee, is_async
 from .selection import select
-from .signatures import wrong_signature
 from .stats import UNKNOWN_TOOL, Tally, ToolStats
 from .store import Store
 
@@ -95,7 +93,8 @@ class BoundTools:
         self.vias = {
             name: via
             for name in self.names
-            if (via := entries[name].via) and not self._method(entries[name].module)
+            if (via := entries[name].via)
+            and not written_method(handlers, entries[name].module, self.catalog)
         }
         self._routed = {
             name: self.backends[via.service]
@@ -115,7 +114,9 @@ class BoundTools:
             for family, paths in entry.after.items():
                 self._remembered.setdefault(family, {}).update(dict.fromkeys(paths))
         self._bind()
-        if faults := [*faults, *self._method_faults(), *self._backend_faults()]:
+        faults += method_faults(handlers, self.catalog, self.names, self.vias)
+        faults += self._backend_faults()
+        if faults:
             raise ToolboxError("\n  ".join(["The toolbox cannot be built:", *faults]))
 
     def _bind(self) -> None:
@@ -165,35 +166,6 @@ class BoundTools:
             from .routes import backend_faults
 
             yield from backend_faults(self.vias, self.backends, self.catalog.package)
-
-    def _method(self, name: str) -> Callable[..., Any] | None:
-        """None if the application has not written it."""
-        found = getattr(self._handlers, name, None)
-        # A wrapper may copy a stub's name, but not the module that defines it.
-        defined_in = getattr(found, "__globals__", {}).get("__name__")
-        is_stub = defined_in == f"{self.catalog.package}.stubs"
-        return found if callable(found) and not is_stub else None
-
-    def _method_faults(self) -> Iterator[str]:
-        for name in self.names:
-            entry = self.catalog.entries[name]
-            handler = () if name in self.vias else (entry.module,)
-            for method in (*handler, *entry.guards.values()):
-                found = self._method(method)
-                role = "handler" if method == entry.module else "guard"
-                if found is None:
-                    yield f"`{name}` has no {role} `{method}(args, ctx)`"
-                elif written := wrong_signature(
-                    found, partial(self._argument_names, name)
-                ):
-                    yield (
-                        f"the {role} `{method}({', '.join(written.parameters)})` has to take "
-                        "`(args, ctx)`: all the arguments in one object, and the context"
-                    )
-
-    def _argument_names(self, name: str) -> list[str]:
-        fields = structs.fields(self.catalog.tool(name).args_type)
-        return [name for field in fields for name in (field.name, field.encode_name)]
 
     @property
     def uses_after(self) -> bool:
