@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from generated.agent import ProviderName
 from scripted_client import ScriptedClient
 
 DATA = Path(os.environ.get("DESK_DATA", "data"))
@@ -22,7 +23,7 @@ _CLIENTS: dict[str, Callable[[], Any]] = {
     ),
 }
 
-PROVIDER = os.environ.get("DESK_PROVIDER", "")
+PROVIDER = cast(ProviderName, os.environ.get("DESK_PROVIDER", ""))  # checked below
 MODEL = os.environ.get("DESK_MODEL", "")
 if PROVIDER in _CLIENTS and MODEL:
     CLIENT = _CLIENTS[PROVIDER]()
