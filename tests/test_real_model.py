@@ -102,7 +102,9 @@ def rules_of(document):
                 pending += [
                     held for steps, held in subschemas(node) if steps[0] != "$defs"
                 ]
-                for keyword in node.keys() & WORDS.keys():
+                # To a model, a decimal number is a number like any other.
+                own = {"format"} if node.get("format") == "decimal" else set()
+                for keyword in (node.keys() - own) & WORDS.keys():
                     if (value := node[keyword]) is not None and (
                         value or keyword != "uniqueItems"
                     ):

@@ -75,9 +75,9 @@ def test_a_package_from_another_version_has_to_be_rebuilt(
 
 @pytest.mark.full
 def test_only_read_tools_are_called_unless_the_user_opts_in(desk):
-    assert "2 passed, 5 skipped" in run_python(*TESTS, cwd=desk.root).stdout
+    assert "2 passed, 6 skipped" in run_python(*TESTS, cwd=desk.root).stdout
     assert (
-        "7 passed in"
+        "8 passed in"
         in run_python(
             *TESTS, cwd=desk.root, env={"TOOLGEN_TEST_EFFECTS": "write,destructive"}
         ).stdout
@@ -88,7 +88,7 @@ def test_only_read_tools_are_called_unless_the_user_opts_in(desk):
 def test_a_fault_at_a_boundary_fails_the_tests(copy):
     edit(
         copy.root / "desk.py",
-        "Decimal(str(args.tax_percent))",
+        "args.tax_percent",
         "Decimal(1 // (999 - args.lines[0].quantity))",
     )
     result = run_python(*TESTS, cwd=copy.root)
@@ -99,11 +99,11 @@ def test_a_fault_at_a_boundary_fails_the_tests(copy):
 @pytest.mark.full
 def test_a_toolbox_that_cannot_load_fails_and_an_unset_one_skips(copy):
     (copy.root / "desk.py").unlink()
-    assert "7 failed" in run_python(*TESTS, cwd=copy.root).stdout
+    assert "8 failed" in run_python(*TESTS, cwd=copy.root).stdout
     (copy.root / "pyproject.toml").write_text("")
     copy.build()
     result = run_python(*TESTS, cwd=copy.root)
-    assert "7 skipped" in result.stdout
+    assert "8 skipped" in result.stdout
     assert "no `toolbox` setting" in result.stdout
 
 

@@ -135,6 +135,6 @@ def test_the_whole_corpus_is_linted(project):
     project.run("import", "tools.json", "--out", "specs")
     found = project.findings("lint", "specs")
     counts = Counter(finding["rule"] for finding in found)
-    assert counts["missing-use-when"] == len([*project.specs.iterdir()]) > 3000
+    assert counts["missing-use-when"] == len([*project.specs.glob("*.yaml")]) > 3000
     assert {finding["level"] for finding in found} == {"warning"}
     assert min(counts[rule] for rule in ("enum-in-prose", "untagged-union")) > 10

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable
 from functools import cache
 from inspect import isawaitable
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 
@@ -96,6 +96,6 @@ def _within(value: Any, location: Path) -> Path:
     for step in location:
         is_item = isinstance(value, list) and step in range(len(value))
         if is_item or (isinstance(value, dict) and step in value):
-            value = value[step]
+            value = cast(Any, value)[step]
             path.append(step)
     return tuple(path)

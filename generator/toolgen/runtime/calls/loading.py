@@ -56,7 +56,7 @@ def load_conversation(reference: str) -> Any:
             f"{reference} is not a Toolbox. Name a value such as `Toolbox(MyHandlers())`."
         )
     check_version(toolbox.catalog)
-    return found.conversation() if found is toolbox else found
+    return toolbox.conversation() if found is toolbox else found
 
 
 def check_version(catalog: Any) -> None:
