@@ -108,6 +108,7 @@ def test_tools_without_after_need_no_settings(app):
         ),
     ],
 )
+@pytest.mark.full
 def test_refusals_to_start(app, arguments, message):
     refused = run_python(*SERVE, *arguments.split(), cwd=app, timeout=60)
 

@@ -114,6 +114,7 @@ def test_a_file_that_cannot_be_read_is_one_finding(project, name, content, rule,
     ("opening", "closing", "times"),
     [("{items: ", "}", 195), ("{properties: {a: ", "}}", 97)],
 )
+@pytest.mark.full
 def test_nesting_within_the_limit_builds(project, opening, closing, times):
     project.write(
         "a.yaml",

@@ -167,6 +167,7 @@ def test_options_reach_the_sdk(desk, chat):
     assert "Be brief." in json.dumps(model.requests[0]["systemInstruction"])
 
 
+@pytest.mark.full
 def test_the_example_runs_scripted_and_through_a_real_client(desk):
     scripted = run_python("-X", "importtime", "agent.py", cwd=desk.root)
     assert "scripted model" in scripted.stdout
