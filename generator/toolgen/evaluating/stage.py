@@ -1,6 +1,6 @@
 """A toolbox made from contracts alone, in which a stand-in answers for every handler."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -39,6 +39,11 @@ class Stage:
             name: Entry(
                 name,
                 spec.contract.name,
+                after={
+                    p.tool: []
+                    for rule in spec.contract.preconditions
+                    for p in rule.prerequisites
+                },
                 tags=spec.contract.tags,
                 deprecated=spec.contract.deprecated,
                 via=requests.get(name),
@@ -70,17 +75,7 @@ class Stage:
 
     def leading_to(self, tool: str | None) -> set[str]:
         """The tools that a model may rightly call first: what `after` names, at any remove."""
-        names = [tool] if tool else []
-        for name in names:  # which grows
-            names += [
-                other for other in self._prerequisites(name) if other not in names
-            ]
-        return {*names[1:]}
-
-    def _prerequisites(self, name: str) -> Iterable[str]:
-        rules = self._specs[name].contract.preconditions
-        families = {earlier.tool for rule in rules for earlier in rule.prerequisites}
-        return (n for n in self.offered if self._specs[n].contract.name in families)
+        return {*self.toolbox.with_prerequisites([tool])[1:]} if tool else set()
 
     def _stand_in(self, args: object, ctx: Context[Case]) -> Any:
         case = ctx.context

@@ -17,7 +17,7 @@ class FoundTools:
 
     @property
     def offered(self) -> list[str]:
-        return self._search.names + self._search.with_prerequisites(self.names)
+        return self._search.names + self._search.toolbox.with_prerequisites(self.names)
 
     def note(self, outcomes: Iterable[Outcome]) -> bool:
         """Whether any is new. A tool that the model has called by name counts as found."""
@@ -27,7 +27,7 @@ class FoundTools:
                 latest.append(outcome.tool)
             elif not outcome.is_error:
                 latest += [tool["name"] for tool in outcome.value["tools"]]
-        latest = self._search.with_prerequisites(latest)[:_MAX_FOUND]
+        latest = self._search.toolbox.with_prerequisites(latest)[:_MAX_FOUND]
         new = [name for name in latest if name not in self.names]
         excess = max(len(self.names) + len(new) - _MAX_FOUND, 0)
         stale = [name for name in self.names if name not in latest][:excess]

@@ -157,6 +157,19 @@ class BoundTools:
             raise ValueError("`limit` has to be at least 1.")
         return self.catalog.index.best(query, self._offered_today(), limit)
 
+    def with_prerequisites(self, names: Iterable[str]) -> list[str]:
+        """Those of `names` that are on offer, and then all that their `after`s accept."""
+        entries, offered = self.catalog.entries, self._offered_today()
+        found = [name for name in dict.fromkeys(names) if name in offered]
+        for name in found:  # which grows
+            if families := entries[name].after:
+                found += [
+                    n
+                    for n in offered
+                    if entries[n].family in families and n not in found
+                ]
+        return found
+
     def contract(self, name: str) -> Contract:
         """As plain data, with its `title`, `tags` and `extensions`."""
         return self[name].tool.contract

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from ..core.jsontext import UnreadableError, compact
@@ -61,8 +60,7 @@ def _outline(arguments: Any, problems: Sequence[Problem]) -> str | None:
     if not (isinstance(call, dict) and all(problem.path for problem in problems)):
         return None
     for problem in problems:
-        # A repair may have changed the call's form, and so where a path leads.
-        with suppress(LookupError, TypeError, ValueError):
+        try:
             *steps, last = split_pointer(problem.path)
             holder: Any = call
             for step in steps:
@@ -71,7 +69,7 @@ def _outline(arguments: Any, problems: Sequence[Problem]) -> str | None:
                 del holder[last]
             else:
                 holder[int(last) if isinstance(holder, list) else last] = _GAP
-            continue
-        return None
+        except (LookupError, TypeError, ValueError):
+            return None  # a repair has changed the call's form, and so where the path leads
     outline = json.dumps(call, ensure_ascii=False).replace(compact(_GAP), "...")
     return outline if len(outline) <= _MAX_OUTLINE else None

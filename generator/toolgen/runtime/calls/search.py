@@ -1,6 +1,6 @@
 """The tools with which a model finds the others, in a toolbox too large to be sent whole."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -51,19 +51,6 @@ class Search:
         self.names = [binding.tool.name for binding in own]
         self.toolbox = box.extended(dict(zip(self.names, own, strict=True)))
 
-    def with_prerequisites(self, names: Iterable[str]) -> list[str]:
-        """Those of `names` that are on offer, and then all that their `after`s accept."""
-        entries, offered = self._box.catalog.entries, self._box.offered()
-        found = [name for name in dict.fromkeys(names) if name in offered]
-        for name in found:  # which grows
-            if families := entries[name].after:
-                found += [
-                    n
-                    for n in offered
-                    if entries[n].family in families and n not in found
-                ]
-        return found
-
     def unwrap(self, name: str, arguments: Any) -> tuple[str, Any]:
         """The call within a call to the second tool. A faulty one is left to be rejected."""
         while name == self._caller:
@@ -74,7 +61,7 @@ class Search:
         return name, arguments
 
     def _search(self, args: _SearchArgs, ctx: object) -> dict[str, Any]:
-        found = self.with_prerequisites(self._box.search(args.query, args.limit))
+        found = self._box.with_prerequisites(self._box.search(args.query, args.limit))
         if self._caller:
             tools = self._box.definitions_of(found, "mcp")
             next_step = f"Use {self._caller} to call the one that fits."
