@@ -117,7 +117,10 @@ def test_watch_follows_whatever_the_path_leads_to(project):
         (project.root / "pyproject.toml").unlink()
         hears_a_save("nested", "more/")
 
-        shutil.rmtree(specs)
+        shutil.rmtree(specs / "more")
+        path.unlink()
+        wait_for("no contracts")
+        specs.rmdir()
         wait_for("is not a folder")
         hears_a_save("put_back")
         hears_a_save("saved_later")

@@ -55,8 +55,8 @@ def _state(specs: Path, read: Iterable[str]) -> dict[str, object]:
     """`read` adds the files that only a `$ref` leads to."""
     try:
         paths = [f"{specs}/{name}" for name in {*spec_files(specs), *read}]
-    except (CannotRunError, OSError):
-        return {}
+    except (CannotRunError, OSError) as error:
+        return {str(specs): str(error)}  # not the state of an empty folder
     if settings := nearest_pyproject(Path()):
         paths.append(str(settings))
     state: dict[str, object] = {}
