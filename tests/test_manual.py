@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.files import PNG
 from tests.support import ROOT, run_python
@@ -65,6 +66,14 @@ def test_the_page_works_from_an_empty_folder(tmp_path, page):
     assert checked.returncode == 0, checked.stdout
 
 
+def test_the_readme_shows_the_contract_that_init_writes(project):
+    readme = (ROOT / "README.md").read_text("utf-8")
+    shown = yaml.safe_load(re.search(r"```yaml\n(.*?)```", readme, re.DOTALL)[1])
+    assert project.run("init").exit_code == 0
+    written = yaml.safe_load((project.specs / "split_bill.yaml").read_text("utf-8"))
+    assert "input_schema" in shown and shown.items() <= written.items()
+
+
 @pytest.mark.parametrize(
     "page",
     ["big-results.md", "files.md", "money.md", "partial-updates.md", "roles.md"],
@@ -84,7 +93,7 @@ def test_a_source_needs_no_handler(tmp_path, page, steps):
 
 
 def test_every_link_leads_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]:
         for file, anchor in re.findall(
             r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
         ):
