@@ -1,7 +1,10 @@
 """Seeded damage to calls, of the kinds that a short cut could overlook."""
 
 import json
+from datetime import date, datetime, timedelta
 from decimal import Decimal
+from http import HTTPMethod, HTTPStatus
+from uuid import UUID
 
 _VALUES = [
     *(None, True, False, 0, 1, -1, 5.0, 0.5, -0.0, 2**53, 2.0**53, 10**30, 1e300),
@@ -34,7 +37,17 @@ _VALUES = [
     json.loads("[" * 63 + "]" * 63),
     json.loads("[" * 64 + "]" * 64),
 ]
-_NOT_JSON = [(1, 2), {1}, b"x", Decimal("1.5"), object()]
+_NOT_JSON = [
+    *((1, 2), {1}, b"x", object(), {1: "a", "1": "b"}, timedelta(1), date(2030, 1, 31)),
+    *(Decimal("1.5"), Decimal(2), Decimal("1e-400"), Decimal("1e999"), Decimal("NaN")),
+    *(
+        datetime(2030, 1, 31),
+        UUID(int=1),
+        HTTPStatus.OK,
+        HTTPMethod.GET,
+        Decimal("0." + "1" * 1300),
+    ),
+]
 
 
 def _mutated(value, rng, values):

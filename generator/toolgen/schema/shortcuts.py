@@ -52,12 +52,15 @@ def shortcut_for(schema: Schema, shape: Shape) -> Shortcut | None:
         return None
     uncarried -= proof.dates - proof.strings
     constrained = proof.constrained or bool(uncarried)
-    return Shortcut(constrained, proof.open_ended, proof.has_times, proof.has_floats)
+    return Shortcut(
+        constrained, proof.open_ended, proof.has_times, proof.has_floats, proof.has_maps
+    )
 
 
 class _Proof:
     def __init__(self) -> None:
-        self.constrained = self.open_ended = self.has_times = self.has_floats = False
+        self.constrained = self.open_ended = False
+        self.has_times = self.has_floats = self.has_maps = False
         #: The `format` clauses behind a `date`, which carries them, and behind other types.
         self.dates: set[_Clause] = set()
         self.strings: set[_Clause] = set()
@@ -102,6 +105,7 @@ class _Proof:
         self.open_ended |= depth > MAX_DEPTH
         if shape.values is not None:
             _require(not view.properties)
+            self.has_maps = True
             self.value(view.others, shape.values, depth + 1)
             return
         (record,) = shape.records

@@ -18,6 +18,7 @@ from ..core.jsontext import (
 )
 from ..core.wording import bounded
 from ..validation.parsing import as_bytes, parse
+from ..validation.rounding import TOO_NEAR_ZERO, unrounded
 from .reply import ReplyError
 
 A_CHUNK = (
@@ -59,6 +60,7 @@ def object_or_text(text: str | bytes | bytearray) -> Any:
     """Streamed arguments. Text that is no JSON object stays text, and is rejected as that."""
     try:
         parse(as_bytes(text))
+        unrounded(as_bytes(text))
         parsed = read_numbers(as_bytes(text), _float)
     except UnreadableError:
         return text
@@ -81,12 +83,14 @@ def _integer(digits: str) -> object:
         return Unreadable("too_large", TOO_MANY_DIGITS)
 
 
-def _float(literal: str) -> float:
+def _float(literal: str) -> object:
     with suppress(UnreadableError):  # which comes out again when the call is read
         if isinstance(number := number_of(literal), float):
             return number
     if isinf(float(literal)):
         return float(literal)  # which keeps it out of the history too
+    if float(literal) == 0:
+        return Unreadable("too_large", TOO_NEAR_ZERO)
     rounded = RoundedFloat(literal)
     rounded.literal = literal
     return rounded

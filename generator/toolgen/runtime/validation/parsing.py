@@ -59,7 +59,7 @@ def plain_copy(source: object) -> tuple[Any, bytes] | None:
         data, text = native_copy(source)
     except (ValueError, TypeError, RecursionError):
         return None
-    _check_depth(data, text)
+    check_depth(data, text)
     return data, text
 
 
@@ -94,10 +94,10 @@ def check_limits(value: Any, text: bytes) -> None:
     """Refuse nesting past the limit, and 1e999, which parses as infinity."""
     if "null" in compact(value):  # which is also how infinity is written
         encode(value)
-    _check_depth(value, text)
+    check_depth(value, text)
 
 
-def _check_depth(value: Any, text: bytes) -> None:
+def check_depth(value: Any, text: bytes) -> None:
     if (
         len(text) > 2 * MAX_DEPTH
         and len(text) - len(text.translate(None, b"[{")) > MAX_DEPTH

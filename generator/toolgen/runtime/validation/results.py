@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -47,7 +48,7 @@ class ResultReader:
             self._exactly,
             doubt_nulls=True,
             keep_digits=True,
-            max_bytes=None,  # the call has had its effect, however much it returns
+            max_bytes=sys.maxsize,  # the call has had its effect, however much it returns
         )
 
     def read(self, returned: object) -> tuple[Any, tuple[Dropped, ...]]:

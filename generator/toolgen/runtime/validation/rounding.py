@@ -12,13 +12,16 @@ _AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
 _MINUS = ord("-")
 _SMALL_EXPONENT = re.compile(rb"-(?<=[0-9][eE]-)[0-9]{3}")
 _MANY = 200
+_MANY_ZEROS = b"0" * _MANY
+
+TOO_NEAR_ZERO = "Send 0, or a number that is at least 1e-323 away from it."
 
 
 def might_round_to_zero(text: bytes) -> bool:
     """That takes an exponent below -99, or else hundreds of zeros."""
     if _MINUS in text and _SMALL_EXPONENT.search(text):
         return True
-    return len(text) > _MANY and text.find(b"0" * _MANY) >= 0
+    return len(text) > _MANY and text.find(_MANY_ZEROS) >= 0
 
 
 def unrounded(text: bytes) -> Any:
@@ -38,8 +41,7 @@ def unrounded(text: bytes) -> Any:
         if isinstance(number, Decimal):
             is_any_rounded = True
             if float(number) == 0:
-                hint = "Send 0, or a number that is at least 1e-323 away from it."
-                raise UnreadableError("too_large", hint)
+                raise UnreadableError("too_large", TOO_NEAR_ZERO)
             return _SHORTEN(number)
         return number
 

@@ -7,18 +7,22 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import jiter
 import msgspec
 from jiter import from_json
 from msgspec import convert
 
-from ..core.jsontext import MAX_BYTES
+from ..core.jsontext import MAX_BYTES, encode
 from ..schema.keywords import walk
 from ..schema.verdicts import compile_schema
-from .parsing import check_limits, native_copy
+from .parsing import check_depth, check_limits, native_copy
 from .rounding import might_round_to_zero, unrounded
 
 #: Digits below a microsecond, or an escape that could hide them.
 _LONG_FRACTION = re.compile(rb"\.[0-9]{7}|\\u00")
+_DOUBTS = (ValueError, TypeError, RecursionError, msgspec.DecodeError)
+#: Writes what `encode` would, in native code. Some frameworks pin a jiter that lacks it.
+_write: Callable[[Any], bytes] = getattr(jiter, "to_json", encode)
 
 
 class Shortcut(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -32,6 +36,8 @@ class Shortcut(msgspec.Struct, frozen=True, omit_defaults=True):
     has_times: bool = False
     #: It has floats, and so could be handed a rounded number, or 1e999 as infinity.
     has_floats: bool = False
+    #: It has maps, for which a dict's keys 1 and "1" would be written alike.
+    has_maps: bool = False
 
 
 def reader(
@@ -42,7 +48,7 @@ def reader(
     *,
     doubt_nulls: bool = False,
     keep_digits: bool = False,
-    max_bytes: int | None = MAX_BYTES,
+    max_bytes: int = MAX_BYTES,
 ) -> Callable[[Any], Any]:
     """A function that reads JSON text or a dict as `cls`, and hands doubts to `otherwise`.
 
@@ -52,6 +58,10 @@ def reader(
     if shortcut is None:
         return otherwise
     doubt_nulls = doubt_nulls and _has_optional_fields(schema)
+    if shortcut == Shortcut(has_floats=shortcut.has_floats and not keep_digits):
+        return _class_reader(
+            cls, otherwise, shortcut.has_floats, doubt_nulls, max_bytes
+        )
     satisfies = compile_schema(schema) if shortcut.constrained else None
     open_ended, has_times = shortcut.open_ended, shortcut.has_times
     could_round = shortcut.has_floats or open_ended
@@ -63,23 +73,58 @@ def reader(
 
     def read(sent: Any) -> Any:
         try:
-            if type(sent) is dict:
+            if type(sent) is dict:  # its floats are finite, and have no digits to lose
                 data, text = native_copy(sent)
+                if open_ended:
+                    check_depth(data, text)
             else:
                 text = sent.encode() if type(sent) is str else sent
-                if max_bytes and len(text) > max_bytes:
+                if len(text) > max_bytes:
                     raise ValueError
                 data = from_json(text, allow_inf_nan=False, catch_duplicate_keys=True)
-            if open_ended:
-                check_limits(data, text)
+                if open_ended:
+                    check_limits(data, text)
+                if could_round and rounds(text):
+                    raise ValueError
             if not (
                 (doubt_nulls and text.find(b"null") >= 0)
                 or (has_times and _LONG_FRACTION.search(text))
-                or (could_round and rounds(text))
                 or (satisfies and not satisfies(data))
             ):
                 return decode(text) if decode else convert(data, cls)
-        except (ValueError, TypeError, RecursionError, msgspec.DecodeError):
+        except _DOUBTS:
+            pass
+        return otherwise(sent)
+
+    return read
+
+
+def _class_reader(
+    cls: Any,
+    otherwise: Callable[[Any], Any],
+    has_floats: bool,
+    doubt_nulls: bool,
+    max_bytes: int,
+) -> Callable[[Any], Any]:
+    """For most tools, whose class says all that their schema does."""
+    decode = msgspec.json.Decoder(cls).decode
+
+    def read(sent: Any) -> Any:
+        try:
+            if is_dict := type(sent) is dict:
+                text = _write(sent)
+            else:
+                text = sent.encode() if type(sent) is str else sent
+            if not (
+                len(text) > max_bytes
+                or (doubt_nulls and text.find(b"null") >= 0)
+                or (has_floats and might_round_to_zero(text))
+            ):
+                if is_dict:  # which cannot repeat a key
+                    return decode(text)
+                data = from_json(text, catch_duplicate_keys=True)
+                return decode(text) if has_floats else convert(data, cls)
+        except _DOUBTS:
             pass
         return otherwise(sent)
 
