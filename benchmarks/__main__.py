@@ -11,6 +11,7 @@ from tests.corpus.data import CORPUS
 NAMES = (
     "validation",
     "calls",
+    "agent_step",
     "agent_loop",
     "search",
     "stores",

@@ -5,11 +5,13 @@ import random
 from decimal import Decimal
 from fractions import Fraction
 from importlib.metadata import version
+from types import SimpleNamespace
 
 import pytest
 from packaging.version import Version
 
 from tests.mutations import assert_paths_agree
+from tests.runtime.providers import wire
 from tests.support import Project, contract
 
 needs_exact_bounds = pytest.mark.skipif(
@@ -101,6 +103,24 @@ def test_the_hint_says_what_to_send(package, tool, number, code, words):
     rejection = package.validate(tool, f'{{"n": {number}}}')
     assert rejection.code == code
     assert words in rejection.hint
+
+
+@pytest.mark.parametrize(
+    ("tool", "number", "code"),
+    [
+        ("any_number", "1e-400", "too_large"),
+        ("at_most_one", "1.00000000000000000001", "out_of_range"),
+        ("whole", "1.00000000000000000001", "wrong_type"),
+    ],
+)
+@needs_exact_bounds
+def test_a_number_within_a_reply_is_judged_as_written(package, tool, number, code):
+    handlers = SimpleNamespace(**{tool: lambda args, ctx: "ran"})
+    chat = package.Toolbox(handlers, only=[tool]).conversation()
+    reply = json.dumps(wire.reply("anthropic", [(tool, {"n": "NUMBER"})]))
+    messages = chat.respond("anthropic", reply.replace('"NUMBER"', number))
+    [answer] = wire.answers_in("anthropic", messages)
+    assert json.loads(answer.text)["error"]["code"] == code
 
 
 def test_a_long_number_is_rounded_where_that_breaks_no_rule(package):
