@@ -92,6 +92,16 @@ def test_a_source_needs_no_handler(tmp_path, page, steps):
     assert follow(f"docs/how-to/{page}.md", tmp_path) == steps
 
 
+def test_lint_agrees_with_the_page_on_design(project):
+    page = (ROOT / "docs/designing-tools.md").read_text("utf-8")
+    statuses = []
+    project.specs.mkdir(exist_ok=True)
+    for contract in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL):
+        (project.specs / "tool.yaml").write_text(contract)
+        statuses.append(project.run("lint", "specs", "--fail-on", "warning").exit_code)
+    assert statuses == [1, 0]
+
+
 def test_every_link_leads_somewhere():
     for page in [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]:
         for file, anchor in re.findall(
