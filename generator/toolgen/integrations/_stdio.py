@@ -14,6 +14,12 @@ from functools import cache
 
 import msgspec
 
+from . import importing_for
+
+with importing_for("mcp"):
+    from anyio.abc import AsyncResource
+    from mcp.shared.message import SessionMessage
+
 #: How long calls may go on once the client has closed its end.
 _GRACE_SECONDS = 10.0
 
@@ -37,8 +43,11 @@ def _envelope(line: str) -> _Envelope:
         return _Envelope()  # the SDK reports it
 
 
-class Wire:
-    """What the SDK's stdio transport uses of two async text files."""
+class Wire(AsyncResource):
+    """What the SDK's stdio transport uses of two async text files.
+
+    It is also the server's write stream, which spares each answer a turn in a queue.
+    """
 
     def __init__(self) -> None:
         self._input, self._output = os.dup(0), os.fdopen(os.dup(1), "wb")
@@ -82,6 +91,13 @@ class Wire:
 
     async def flush(self) -> None:
         """`write` has done it."""
+
+    async def send(self, outgoing: SessionMessage) -> None:
+        text = outgoing.message.model_dump_json(by_alias=True, exclude_unset=True)
+        await self.write(f"{text}\n")
+
+    async def aclose(self) -> None:
+        """Standard output stays open for as long as the process lives."""
 
 
 @cache

@@ -115,8 +115,8 @@ def run_stdio(
     wire = cast(Any, claim_stdio())
 
     async def serve() -> None:
-        async with stdio_server(wire, wire) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        async with stdio_server(wire, wire) as (incoming, outgoing), outgoing:
+            await server.run(incoming, wire, server.create_initialization_options())
 
     asyncio.run(serve())
 
