@@ -126,8 +126,8 @@ def test_the_rules_of_the_root_join_the_description(sent):
 
 def test_a_recursive_type_is_defined_in_the_description(sent):
     assert sent["recursive"]["description"].endswith(
-        "No other arguments.\n\nThe type `Link`: object with required `label` [string (at most "
-        "9 characters)], optional `next` [object. Has the type `Link`.]. No other keys."
+        "The only argument is `it`.\n\nThe type `Link`: object with required `label` [string "
+        "(at most 9 characters)], optional `next` [object. Has the type `Link`.]. No other keys."
     )
 
 

@@ -4,7 +4,7 @@ The shape is `type`, `description`, `enum`, `anyOf`, `properties`, `required` an
 The lowering has put the constraints into words. Maps, tuples and references follow here.
 """
 
-from ..core.wording import name
+from ..core.wording import name, names
 from ..schema.keywords import Node, local_ref
 from ..schema.phrases import phrase
 
@@ -45,7 +45,7 @@ def _reduced(node: Node, defs: Node, key_noun: str = "key") -> Node:
     for pattern, held in node.get("patternProperties", {}).items():
         say(f"Any {key_noun} {phrase('pattern', pattern)}", held)
     if (others := node.get("additionalProperties")) is False:
-        sentences.append(f"No other {key_noun}s.")
+        sentences.append(_closing(node, key_noun))
     elif others:
         say(f"Any other {key_noun}", {} if others is True else others)
 
@@ -62,6 +62,15 @@ def _reduced(node: Node, defs: Node, key_noun: str = "key") -> Node:
         text = " ".join([reduced.get("description", ""), *sentences])
         reduced["description"] = text.lstrip()
     return reduced
+
+
+def _closing(node: Node, key_noun: str) -> str:
+    """Told only "no other arguments", a small model also leaves out the optional ones."""
+    keys = [*node.get("properties", ())]
+    if key_noun != "argument" or not keys or "patternProperties" in node:
+        return f"No other {key_noun}s."
+    subject = "argument is" if len(keys) == 1 else "arguments are"
+    return f"The only {subject} {names(keys)}."
 
 
 def _in_words(node: Node) -> str:
