@@ -55,19 +55,21 @@ def render_models(modules: Sequence[ModelModule]) -> list[str]:
     generated = generate_modules([writer.classes for writer in writers])
     texts = []
     for module, writer, classes in zip(modules, writers, generated, strict=True):
-        _import_globals(classes, writer.imports)
+        tree = ast.parse(classes)
+        _import_globals(tree, writer.imports)
+        classes = python.formatted_classes(classes, tree)
         docstring = python.docstring(module.description, 0)
         text = render(
             "models.py", docstring=docstring, imports=writer.imports, classes=classes
         )
-        texts.append(python.HEADER + python.formatted(text))
+        texts.append(python.HEADER + text)
     return texts
 
 
-def _import_globals(source: str, imports: python.Imports) -> None:
+def _import_globals(tree: ast.Module, imports: python.Imports) -> None:
     """Not left to datamodel-code-generator, which in a batch can drop an import."""
     imports.add("__future__", "annotations")
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(tree):
         if type(node) is ast.Name and type(node.ctx) is ast.Load:
             name = node.id.removesuffix(ALIASED)
             if name != node.id:
