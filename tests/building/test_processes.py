@@ -71,7 +71,7 @@ def pause(done, total):
     print(*(child.pid for child in multiprocessing.active_children()), flush=True)
     time.sleep(90)
 
-workers._cores = lambda: 2
+workers.cores = lambda: 2
 workers._BATCH = 1
 build(pathlib.Path("specs"), Settings(), progress=pause)
 """

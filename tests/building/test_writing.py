@@ -282,9 +282,7 @@ def test_a_build_on_several_cores_equals_one_on_a_single_core(project, monkeypat
     )
     outputs = []
     for cores in (1, 2):
-        monkeypatch.setattr(
-            "toolgen.building.workers._cores", lambda cores=cores: cores
-        )
+        monkeypatch.setattr("toolgen.building.workers.cores", lambda cores=cores: cores)
         assert project.run("build", "specs", "--out", f"on_{cores}").exit_code == 0
         outputs.append(snapshot(project.root / f"on_{cores}"))
     assert outputs[0] == outputs[1]

@@ -68,9 +68,15 @@ def build(
             findings = under(specs, [Finding(*f) for f in last.findings])
             return result._replace(findings=findings)
 
-    from toolgen.building.assemble import assemble  # brings in the heavy libraries
+    from toolgen.building.class_process import class_process
+    from toolgen.building.processes import collect_rarely
 
-    package = assemble(inputs, settings, cache.load("renderings"), progress)
+    collect_rarely()
+    with class_process() as generate:
+        from toolgen.building.assemble import assemble  # brings in the heavy libraries
+
+        earlier = cache.load("renderings")
+        package = assemble(inputs, settings, earlier, progress, generate)
     findings = under(specs, ordered(package.findings))
     if any_at(findings):
         return result._replace(findings=findings)

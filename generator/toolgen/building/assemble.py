@@ -8,6 +8,7 @@ import msgspec
 from toolgen.building.inputs import Hashes, Inputs
 from toolgen.building.workers import Rendered, Renderer
 from toolgen.contracts.links import check_links
+from toolgen.emit.datamodel import Generate
 from toolgen.emit.definition_lists import definition_lists
 from toolgen.emit.joint_files import joint_files
 from toolgen.emit.package import git_attributes, package_files
@@ -36,6 +37,7 @@ def assemble(
     settings: Settings,
     earlier: memoryview | None,
     progress: Callable[[int, int], None],
+    generate: Generate,
 ) -> Package:
     folder = SpecsFolder(inputs.specs, inputs.texts)
     shared = load_shared(folder, filter(is_shared, inputs.files))
@@ -46,7 +48,7 @@ def assemble(
     by_file = {result.file: result for read, result in stored if inputs.match(read)}
     stale = [file for file in inputs.contract_files if file not in by_file]
     renderer = Renderer(inputs.specs, inputs.texts, shared.names, settings.providers)
-    for done, result in enumerate(renderer.render_all(stale), 1):
+    for done, result in enumerate(renderer.render_all(stale, generate), 1):
         by_file[result.file] = result
         progress(done, len(stale))
 
@@ -61,7 +63,7 @@ def assemble(
     tools = [result.tool for result in results if result.tool]
     tools.sort(key=lambda tool: tool.contract.callable_name)
     lists, request_findings = definition_lists(tools, settings.providers, folder)
-    joint = _encoded(joint_files(tools, shared.records)) | lists
+    joint = _encoded(joint_files(tools, shared.records, generate)) | lists
     kinds = {tool.contract.via.kind for tool in tools if tool.contract.via}
     settings = settings._replace(backends=tuple(sorted({*kinds, *settings.backends})))
     return Package(

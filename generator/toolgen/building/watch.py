@@ -5,7 +5,6 @@ coming when a folder is replaced or a link is pointed elsewhere.
 """
 
 import contextlib
-import gc
 import os
 import time
 from collections.abc import Callable, Collection, Iterable
@@ -14,6 +13,7 @@ from pathlib import Path
 import watchfiles
 
 from toolgen.building import BuildResult
+from toolgen.emit.datamodel import generate_modules
 from toolgen.emit.models import ModelModule, render_models
 from toolgen.findings import CannotRunError
 from toolgen.schema.shapes import Record
@@ -31,8 +31,9 @@ def watch_and_run(
 ) -> None:
     """Run now and after each change, until interrupted. A failed run is only reported."""
     # Loads the libraries, so that the first save is as quick as the rest.
-    render_models([ModelModule("Warm-up.", [Record("WarmUp", "")], {})])
-    gc.freeze()  # or each build would search those libraries for garbage
+    render_models(
+        [ModelModule("Warm-up.", [Record("WarmUp", "")], {})], generate_modules
+    )
     read: Collection[str] = ()
     built = None
     with contextlib.suppress(KeyboardInterrupt):

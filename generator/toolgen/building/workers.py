@@ -1,16 +1,13 @@
 """Rendering contracts in batches, on every core when there are many."""
 
-import gc
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from toolgen.analysis import analyse
+from toolgen.building.processes import become_a_worker, cores
+from toolgen.emit.datamodel import Generate, generate_modules
 from toolgen.emit.models import render_models
 from toolgen.emit.tool_files import RenderedTool, render_tool
 from toolgen.findings import CannotRunError, Finding
@@ -48,14 +45,16 @@ class Renderer:
         self._shared = shared
         self._providers = providers
 
-    def render_all(self, files: Sequence[str]) -> Iterator[Rendered]:
+    def render_all(
+        self, files: Sequence[str], generate: Generate
+    ) -> Iterator[Rendered]:
         batches = [
             files[start : start + _BATCH] for start in range(0, len(files), _BATCH)
         ]
-        processes = min(_cores(), len(batches) // _BATCHES_PER_PROCESS)
+        processes = min(cores(), len(batches) // _BATCHES_PER_PROCESS)
         if processes < 2:
             for batch in batches:
-                yield from self.render(batch)
+                yield from self.render(batch, generate)
             return
         pool = ProcessPoolExecutor(
             processes, initializer=_start_worker, initargs=(self,)
@@ -69,7 +68,7 @@ class Renderer:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def render(self, files: Sequence[str]) -> list[Rendered]:
+    def render(self, files: Sequence[str], generate: Generate) -> list[Rendered]:
         providers = [PROVIDERS[name] for name in self._providers]
         results, models = [], []
         for file in files:
@@ -83,15 +82,9 @@ class Renderer:
             self._folder.forget(file)
             results.append(result)
         tools = [result.tool for result in results if result.tool]
-        for tool, text in zip(tools, render_models(models), strict=True):
+        for tool, text in zip(tools, render_models(models, generate), strict=True):
             tool.files[f"models/{tool.module}.py"] = text
         return results
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 _renderer: list[Renderer] = []
@@ -99,19 +92,8 @@ _renderer: list[Renderer] = []
 
 def _start_worker(renderer: Renderer) -> None:
     _renderer.append(renderer)
-    gc.disable()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the build to handle
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    """A build that is killed has no chance to stop its workers."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    become_a_worker()
 
 
 def _render_in_worker(files: Sequence[str]) -> list[Rendered]:
-    rendered = _renderer[0].render(files)
-    gc.collect(0)  # frees this batch's garbage without scanning older objects
-    return rendered
+    return _renderer[0].render(files, generate_modules)

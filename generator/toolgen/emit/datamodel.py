@@ -6,8 +6,8 @@ It is given resolved, simplified schemas under names of our choosing, many at a 
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from toolgen.emit.templates import template_folder
 from toolgen.runtime.schema.keywords import Node
@@ -23,10 +23,12 @@ class ClassSchema(NamedTuple):
     layout: Mapping[str, Any]
 
 
+#: `generate_modules`, in this process or another.
+Generate: TypeAlias = Callable[[Sequence[Sequence[ClassSchema]]], list[str]]
+
+
 def generate_modules(modules: Sequence[Sequence[ClassSchema]]) -> list[str]:
     """The classes of each module, without imports."""
-    if not modules:
-        return []
     import datamodel_code_generator as codegen  # takes half a second
 
     definitions = {}

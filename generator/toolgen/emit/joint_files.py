@@ -11,6 +11,7 @@ import msgspec
 
 from toolgen import names
 from toolgen.emit import python
+from toolgen.emit.datamodel import Generate
 from toolgen.emit.exports import LAZY_EXPORTS
 from toolgen.emit.models import SHARED_MODULE, ModelModule, render_models
 from toolgen.emit.stubs import ErrorClass
@@ -21,7 +22,9 @@ from toolgen.runtime.validation.catalog import Entry
 from toolgen.schema.shapes import Record
 
 
-def joint_files(tools: Sequence[RenderedTool], shared: list[Record]) -> dict[str, str]:
+def joint_files(
+    tools: Sequence[RenderedTool], shared: list[Record], generate: Generate
+) -> dict[str, str]:
     # Tools with the same error code share a class, which stands under the first of them.
     errors: dict[str, list[ErrorClass]] = {}
     taken: set[str] = set()
@@ -51,7 +54,7 @@ def joint_files(tools: Sequence[RenderedTool], shared: list[Record]) -> dict[str
     files["catalog.json"] = json_text(catalog) + "\n"
     if shared:
         module = ModelModule("The types that several tools can share.", shared, {})
-        (files[f"models/{SHARED_MODULE}.py"],) = render_models([module])
+        (files[f"models/{SHARED_MODULE}.py"],) = render_models([module], generate)
     return files
 
 

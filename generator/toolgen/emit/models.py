@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from toolgen.emit import python
-from toolgen.emit.datamodel import ClassSchema, generate_modules
+from toolgen.emit.datamodel import ClassSchema, Generate
 from toolgen.emit.templates import render
 from toolgen.names import ALIASED
 from toolgen.runtime.core.jsontext import compact, identity
@@ -49,10 +49,10 @@ class ModelModule(NamedTuple):
     aliases: dict[str, Shape]
 
 
-def render_models(modules: Sequence[ModelModule]) -> list[str]:
+def render_models(modules: Sequence[ModelModule], generate: Generate) -> list[str]:
     """The text of each module. They come in batches, which is several times faster."""
     writers = [_ModuleWriter(module) for module in modules]
-    generated = generate_modules([writer.classes for writer in writers])
+    generated = generate([writer.classes for writer in writers]) if writers else []
     texts = []
     for module, writer, classes in zip(modules, writers, generated, strict=True):
         tree = ast.parse(classes)
