@@ -12,6 +12,7 @@ from toolgen.emit.datamodel import Generate
 from toolgen.emit.definition_lists import definition_lists
 from toolgen.emit.joint_files import joint_files
 from toolgen.emit.package import git_attributes, package_files
+from toolgen.emit.templates import load_package_templates
 from toolgen.emit.tool_files import RenderedTool
 from toolgen.findings import Finding, any_at
 from toolgen.schema.shared import load_shared
@@ -39,6 +40,7 @@ def assemble(
     progress: Callable[[int, int], None],
     generate: Generate,
 ) -> Package:
+    load_package_templates()  # while `generate` is still loading
     folder = SpecsFolder(inputs.specs, inputs.texts)
     shared = load_shared(folder, filter(is_shared, inputs.files))
     inputs.hashes(shared.dependencies)

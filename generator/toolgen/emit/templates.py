@@ -25,3 +25,10 @@ def _environment() -> jinja2.Environment:
 
 def render(template: str, /, **values: object) -> str:
     return _environment().get_template(f"{template}.jinja").render(values)
+
+
+def load_package_templates() -> None:
+    """Compile them now, which `render` would otherwise do on first use."""
+    for name in _environment().list_templates(["jinja"]):
+        if not name.startswith(("report/", "starter/", "changelog")):
+            _environment().get_template(name)
