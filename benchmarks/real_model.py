@@ -146,7 +146,7 @@ def _ends_of(task: Task, url: str, model: str) -> dict[tuple[str, str], str]:
         return ends
 
 
-def main(url: str, model: str, requests: str = "60") -> None:
+def main(url: str, model: str, requests: str = "100") -> None:
     _CACHE.mkdir(parents=True, exist_ok=True)
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     tried = (_ends_of(task, url, model) for task in shuffled_tasks()[TUNING:])

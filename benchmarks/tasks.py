@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tests.corpus.data import CORPUS
 
 #: The first requests of the shuffled list are the ones that wordings were tried on.
-TUNING = 100
+TUNING = 170
 
 
 class Task(NamedTuple):
