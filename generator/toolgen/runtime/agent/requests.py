@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import replace
-from inspect import isasyncgen
+from inspect import isasyncgen, isawaitable
 from typing import Any
 
 from ..calls.endings import LOGGER
@@ -36,6 +36,7 @@ class Model:
         #: The last reply, as it came.
         self.raw: Any = None
         self._provider, self._client, self._invoke = provider, client, invoke
+        self._sender = Callee(self._send, _LANE)
 
     async def ask(
         self, history: list[Any], tools: list[Any], *, stream: bool
@@ -44,7 +45,7 @@ class Model:
         self.raw, said = None, []
         try:
             request = (self._client, [*history], tools, self.options, stream)
-            sent = await self._invoke(Callee(self.api.send, _LANE), request)
+            sent = await self._invoke(self._sender, request)
             if stream:
                 collector = self.api.collector()
                 async with aclosing(self._events(sent)) as events:
@@ -78,6 +79,13 @@ class Model:
     def stop_forcing(self) -> None:
         """A demand for a call binds every request that carries it, so the model could never end."""
         self.options, self.is_forced = self.api.unforced(self.options), False
+
+    def _send(self, *request: Any) -> Any:
+        """Only a request shows whether the client is async, and so needs no thread."""
+        sent = self.api.send(*request)
+        if isawaitable(sent):
+            self._sender.async_form = self.api.send
+        return sent
 
     def _read(self) -> Reply:
         reply = self._provider.read_reply(self.raw)
