@@ -113,11 +113,34 @@ def test_accept_brings_back_a_deleted_contract(project):
 
 
 def test_a_contract_from_elsewhere_is_recorded_only_when_accepted(project):
-    project.add(contract("find"))
+    project.add(contract("find", description="Finds something else."))
     assert told(run(project, FIRST)) == {("already-exists", "find")}
     assert run(project, FIRST, "--accept", "find") == []
     changed = [tool("find"), *FIRST[1:]]
     assert told(run(project, changed, "--check")) == {("tool-changed", "find")}
+
+
+def test_a_contract_without_a_record_is_known_by_its_name_and_description(project):
+    first = [tool("a.find"), tool("send", to=TEXT)]
+    run(project, first)
+    (project.specs / LEDGER).unlink()
+    before = snapshot(project.specs)
+    source = [first[0] | {"title": "Find"}, tool("send", to=TEXT, cc=TEXT)]
+
+    [doubt] = run(project, source, "--check")
+    assert (doubt["level"], doubt["rule"]) == ("error", "contract-differs")
+    assert doubt["tool"] == "send" and doubt["message"].endswith("`input_schema`")
+    assert snapshot(project.specs) == before
+
+    assert run(project, source) == [doubt | {"level": "warning"}]
+    assert contracts(project) == before
+    assert run(project, source) == run(project, source, "--check") == []
+
+
+def test_a_contract_of_another_source_is_not_taken_for_ones_own(project):
+    run(project, FIRST, "--service", "mail")
+    findings = run(project, [tool("find", city=TEXT)], file="other.json")
+    assert told(findings) == {("already-exists", "find")}
 
 
 def test_a_tool_that_can_no_longer_be_read_has_changed(project):

@@ -24,7 +24,7 @@ from toolgen.importing.drift import Comparison
 from toolgen.importing.imported import Listing
 from toolgen.importing.ledger import Ledger
 from toolgen.importing.openapi import Selection, is_openapi, read_openapi
-from toolgen.importing.saving import save_contracts
+from toolgen.importing.saving import check_contracts, save_contracts
 from toolgen.integrations import NEEDS
 from toolgen.integrations._services import split_command
 from toolgen.runtime.calls.loading import LoadError, load_named
@@ -149,7 +149,7 @@ def command(
 
 
 def _check(comparison: Comparison) -> tuple[list[Finding], str]:
-    drift = comparison.drift()
+    drift = check_contracts(comparison)
     if not drift:
         return [], "The source has not changed since it was imported."
     return drift, f"The source differs in {counted(len(drift), 'tool')}."

@@ -75,6 +75,12 @@ class Ledger:
                     f"{self._path}:{number} cannot be read: {error}. "
                     "After a merge conflict, keep the lines of both sides."
                 ) from error
+        #: The contracts that earlier imports recorded, for any source.
+        self.recorded_names = {
+            record.name
+            for history in self._sources.values()
+            for record in history.tools.values()
+        }
 
     def _add(self, line: Origin | ToolRecord | SchemaRecord) -> None:
         history = self._sources.setdefault(line.source, History(Origin(line.source)))

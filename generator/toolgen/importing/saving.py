@@ -10,7 +10,7 @@ from msgspec import structs
 
 from toolgen import names
 from toolgen.contracts.load import MAX_NAME_LENGTH
-from toolgen.findings import CannotRunError, Finding, counted, file_error
+from toolgen.findings import CannotRunError, Finding, Level, counted, file_error
 from toolgen.importing.digests import digest_of
 from toolgen.importing.drafting import Draft
 from toolgen.importing.drift import Comparison
@@ -19,7 +19,10 @@ from toolgen.importing.ledger import ToolRecord
 from toolgen.importing.remarks import Remark, grouped_warnings
 from toolgen.importing.sharing import SharedFile
 from toolgen.runtime.core import wording
-from toolgen.sources.textfiles import read_text
+from toolgen.sources.documents import Document
+
+#: A contract that agrees with a tool in these is that tool's, whoever wrote it.
+_IDENTITY = ("name", "description", "via")
 
 
 class ImportResult(NamedTuple):
@@ -37,6 +40,11 @@ def save_contracts(
     The tools that match a pattern in `accepted` are recorded as they are now.
     """
     return _Import(comparison, accepted).run(progress)
+
+
+def check_contracts(comparison: Comparison) -> list[Finding]:
+    """What the source has changed. Nothing is written."""
+    return _Import(comparison, ()).check()
 
 
 class _Import:
@@ -62,6 +70,8 @@ class _Import:
         ]
         self._findings: list[Finding] = []
         self._remarks: list[Remark] = []
+        #: By label: the keys in which a contract that had no record is unlike the source.
+        self._adopted: dict[str, list[str]] = {}
 
     def _labels_matching(self, patterns: Sequence[str]) -> set[str]:
         labels = [*self._comparison.entries | self._history.tools]
@@ -76,16 +86,23 @@ class _Import:
             matched |= found
         return matched
 
+    def check(self) -> list[Finding]:
+        """A tool without a record is compared with its contract, if it has one."""
+        entries, records = self._comparison.entries, self._history.tools
+        unrecorded = {
+            label: entry
+            for label, entry in entries.items()
+            if isinstance(entry, Imported) and label not in records
+        }
+        if unrecorded and self._folder.contracts:
+            self._drafts(unrecorded, lambda done, total: None)
+        return [*self._comparison.drift(), *self._differences("error")]
+
     def run(self, progress: Callable[[int, int], None]) -> ImportResult:
-        lacking = {label: self._named(entry) for label, entry in self._lacking()}
-        self._shared.draft(entry.contract for entry, _ in lacking.values())
-        drafts: dict[str, tuple[ToolRecord, str]] = {}
-        for done, (label, (entry, name)) in enumerate(lacking.items(), 1):
-            if drafted := self._draft(label, entry, name):
-                drafts[label] = drafted
-            progress(done, len(lacking))
+        lacking = dict(self._lacking())
+        drafts = self._drafts(lacking, progress)
         try:
-            contracts = (lacking[label][0].contract for label in drafts)
+            contracts = (lacking[label].contract for label in drafts)
             self._remarks += self._shared.save(contracts)
             for label, (record, text) in drafts.items():
                 self._folder.add(str(record.file), text)
@@ -98,9 +115,22 @@ class _Import:
             *self._findings,
             *map(self._skip_finding, self._skipped),
             *self._comparison.removals("warning"),
+            *self._differences("warning"),
             *grouped_warnings(self._source, self._remarks),
         ]
         return ImportResult(findings, len(drafts))
+
+    def _drafts(
+        self, entries: dict[str, Imported], progress: Callable[[int, int], None]
+    ) -> dict[str, tuple[ToolRecord, str]]:
+        named = {label: self._named(entry) for label, entry in entries.items()}
+        self._shared.draft(entry.contract for entry in entries.values())
+        drafts = {}
+        for done, (label, (entry, name)) in enumerate(named.items(), 1):
+            if drafted := self._draft(label, entry, name):
+                drafts[label] = drafted
+            progress(done, len(named))
+        return drafts
 
     def _lacking(self) -> Iterator[tuple[str, Imported]]:
         """The tools that are owed a contract. What stands against the others is reported."""
@@ -202,21 +232,48 @@ class _Import:
         return {key: value for key, value in contract.items() if key != "via"}
 
     def _adopt(self, record: ToolRecord, entry: Imported, text: str) -> None:
-        """A file that no import is known to have written has the tool's name."""
-        path = self._folder.root / str(record.file)
-        if record.label in self._accepted or (
-            path.is_file() and read_text(path) == text
-        ):
+        """A file that this source is not known to have written has the tool's name."""
+        file = str(record.file)
+        if record.label in self._accepted:
             self._history.tools[record.label] = record
             return
+        if record.name in self._folder.contracts:
+            held = self._folder.document(file).value
+            drafted = Document("draft.yaml", text).value
+            # Where another source has written it, only the same tool may share it.
+            is_anothers = record.name in self._comparison.ledger.recorded_names
+            keys = drafted if is_anothers else _IDENTITY
+            if all(held.get(key) == drafted.get(key) for key in keys):
+                self._history.tools[record.label] = record
+                self._adopted[record.label] = [
+                    key for key in drafted if key in held and held[key] != drafted[key]
+                ]
+                return
         hint = (
             f"If that is this tool's contract, import with `--accept "
             f"{shlex.quote(record.label)}`. If not, rename it."
         )
-        reason = f"{path} is already there"
+        reason = f"{self._folder.root / file} is already there"
         self._skipped.append(
             Skipped(entry.path, record.label, reason, hint, "already-exists")
         )
+
+    def _differences(self, level: Level) -> Iterator[Finding]:
+        hint = (
+            "Bring it up to date, unless the difference is your own edit. "
+            "An import leaves it as it is, and records the source as it is now."
+        )
+        for label, keys in self._adopted.items():
+            if keys:
+                record = self._history.tools[label]
+                path = str(self._folder.root / str(record.file))
+                message = (
+                    f"the contract of `{label}` had no record, and differs from the "
+                    f"source in {wording.names(keys)}"
+                )
+                yield Finding(
+                    path, 1, 1, level, "contract-differs", message, hint, record.name
+                )
 
     def _record_the_rest(self) -> None:
         """Note the tools without a contract, which are then no news. Forget those gone."""
