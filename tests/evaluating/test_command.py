@@ -186,6 +186,19 @@ def test_a_decimal_in_a_case_keeps_all_its_digits(run, model, project, file):
     assert report(run("--cases", file, "--format", "json"))["misses"] == []
 
 
+@pytest.mark.parametrize(
+    ("wanted", "sent", "misses"),
+    [(True, 1, 1), ([{"a": 0}], [{"a": False}], 1), (1, 1.0, 0)],
+)
+def test_a_boolean_is_not_a_number(run, model, project, wanted, sent, misses):
+    project.add(PAY, contract("put", {"value": {}}))
+    model.scripts["put"] = [{"calls": [("put", {"value": sent})]}]
+    case = {"prompt": "do put!", "tool": "put", "arguments": {"value": wanted}}
+    (project.root / "more.jsonl").write_text(json.dumps(case))
+    result = run("--cases", "more.jsonl", "--format", "json")
+    assert len(report(result)["misses"]) == misses
+
+
 def test_a_call_that_http_would_refuse_is_rejected(run, model, project):
     via = {"service": "bank", "http": {"method": "GET", "path": "/bills/{id}"}}
     examples = [{"prompt": "do bill!", "arguments": {"id": "b7"}}]

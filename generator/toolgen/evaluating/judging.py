@@ -30,7 +30,7 @@ class Wanted:
                 hint = suggestion(key, [*root.possible_properties])
                 raise UnfitCaseError(f"`{tool.name}` has no argument `{key}`", hint)
 
-        def normalized(call: dict[str, Any]) -> dict[str, Any]:
+        def normalized(call: dict[str, Any]) -> Any:
             args = tool.validate(call)
             if binding.route and not isinstance(args, Rejection):
                 sent = binding.route.outgoing(args, lambda: call)
@@ -42,7 +42,7 @@ class Wanted:
                         message, "Give it a value, even if it is ignored."
                     )
                 raise UnfitCaseError(message, args.hint)
-            return members_of(args)
+            return _comparable(args)
 
         first = {key: values[0] for key, values in right_values.items()}
         self._allowed = {key: [value] for key, value in normalized(first).items()}
@@ -54,10 +54,21 @@ class Wanted:
             allowed += [normalized(call).get(key, _ABSENT) for call in calls]
 
     def wrong_arguments(self, args: Model) -> list[str]:
-        sent = members_of(args)
+        sent = _comparable(args)
         return [
             key
             for key in self._allowed | sent
             if key not in self._ignored
             and sent.get(key, _ABSENT) not in self._allowed.get(key, ())
         ]
+
+
+def _comparable(value: Any) -> Any:
+    """Plain data in which `true` no longer equals 1, as it does in Python."""
+    if isinstance(value, Model):
+        value = members_of(value)
+    if isinstance(value, dict):
+        return {key: _comparable(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_comparable, value)]
+    return (bool, value) if isinstance(value, bool) else value
