@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -37,6 +38,36 @@ def test_only_ids_that_one_earlier_result_held_pass(toolbox, call):
         outcome = call(chat, "pick", invented)
         assert (outcome.status, outcome.code) == ("rejected", "not_started")
         assert json.loads(outcome.text)["error"]["retryable"] is True
+
+
+def test_without_a_hint_the_model_is_told_what_to_call(project):
+    def after(*ways):
+        return [{"code": "early", "description": "Too early.", "after": [*ways]}]
+
+    ways = after(
+        {"tool": "read", "match": {"id": "$args.id"}},
+        {"tool": "find", "match": {"id": "id"}},
+    )
+    cursor = after({"tool": "find", "match": {"page": "id"}})
+    found = shape(id=STRING)
+    package = project.build(
+        contract("read", {"id": STRING}, version=2),
+        contract("find", {"page": STRING}, output_schema=found, preconditions=cursor),
+        contract("edit", {"id": STRING}, ["id"], preconditions=ways),
+    )
+    box = package.Toolbox(SimpleNamespace(read_v2=max, find=max, edit=max))
+
+    def hint(tool, arguments, only=None):
+        return box.conversation(only=only).call(tool, arguments).problems[0].hint
+
+    by_reading = "First call `read_v2` for the same `id`"
+    assert hint("edit", {"id": "a"}, ["edit", "read_v2"]) == f"{by_reading}."
+    assert hint("edit", {"id": "a"}) == (
+        f"{by_reading}, or call `find` and take `id` from its result."
+    )
+    assert hint("find", {"page": "a"}) == (
+        "First call `find` without `page` and take `page` from its result."
+    )
 
 
 def test_a_failed_call_does_not_count(box):

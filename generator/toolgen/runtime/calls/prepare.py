@@ -5,8 +5,9 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from ..core.contract import ToolError
+from ..core.contract import Precondition, ToolError
 from ..core.rejection import Rejection, Repair
+from ..core.wording import names
 from ..validation.catalog import unknown_tool
 from ..validation.values import to_data
 from . import endings
@@ -185,7 +186,30 @@ async def _unmet_afters(
             r for r in binding.afters if not memory.satisfies(r, family, arguments)
         ],
     )
-    return binding.tool.unmet(rules, args) if rules else None
+    if not rules:
+        return None
+    entries = scope.toolbox.catalog.entries
+    offered = {entries[name].family: name for name in scope.toolbox.offered()}
+    hinted = [
+        structs.replace(rule, hint=rule.hint or _what_to_call(rule, family, offered))
+        for rule in rules
+    ]
+    return binding.tool.unmet(hinted, args)
+
+
+def _what_to_call(rule: Precondition, own_family: str, offered: dict[str, str]) -> str:
+    """The hint of an `after` that has none. `offered` has a tool's name by its family."""
+    ways = []
+    for earlier in rule.prerequisites:
+        if earlier.tool not in offered:
+            continue
+        way, taken = f"call `{offered[earlier.tool]}`", earlier.from_result
+        if same := [argument for argument in earlier.match if argument not in taken]:
+            way += f" for the same {names(same)}"
+        if taken and earlier.tool == own_family:
+            way += f" without {names(taken)}"
+        ways.append(f"{way} and take {names(taken)} from its result" if taken else way)
+    return f"First {', or '.join(dict.fromkeys(ways))}." if ways else ""
 
 
 async def _unmet_guard(
