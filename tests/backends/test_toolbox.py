@@ -130,7 +130,7 @@ def test_a_problem_rejects_the_call_before_approval(package):
     ("name", "options", "tool", "status", "retryable", "hint"),
     [
         ("ServiceError", {}, "change", "error", False, "Change the call"),
-        ("ServiceError", {"retryable": True}, "change", "error", True, "Change"),
+        ("ServiceError", {"retryable": True}, "change", "error", True, "again"),
         ("ServiceFault", {"ran": False}, "change", "fault", True, "did not run"),
         ("ServiceFault", {"ran": True}, "change", "fault", False, "may have happened"),
         ("ServiceFault", {"ran": True}, "look", "fault", True, "once more"),

@@ -1,5 +1,8 @@
 """The ways in which a backend ends a call without a result."""
 
+_CHANGE_THE_CALL = "Change the call as the message asks, or tell the user."
+_SEND_AGAIN = "Send the call again in a moment, or tell the user."
+
 
 class BackendError(Exception):
     """The model reads `message` and `hint`, so they must hold no secret."""
@@ -20,9 +23,11 @@ class ServiceError(BackendError):
         message: str,
         *,
         code: str = "service_error",
-        hint: str = "Change the call as the message asks, or tell the user.",
+        hint: str | None = None,
         retryable: bool = False,
     ) -> None:
+        if hint is None:
+            hint = _SEND_AGAIN if retryable else _CHANGE_THE_CALL
         super().__init__(message, code, hint, retryable)
 
 
