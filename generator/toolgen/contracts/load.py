@@ -17,6 +17,7 @@ from toolgen.runtime.core.wording import suggestion
 from toolgen.runtime.schema.view import SchemaView
 from toolgen.runtime.validation.normalize import normalize, normalize_arguments
 from toolgen.runtime.validation.parsing import parse_for
+from toolgen.schema.decimal_bounds import with_formats_repeated
 from toolgen.schema.defaults import check_defaults
 from toolgen.schema.flatten import Flat, flatten
 from toolgen.schema.growth import check_growth
@@ -106,6 +107,7 @@ def _load_schema(origin: Origin, closed: bool, report: Reporter) -> Flat | None:
     flat = flatten(origin, report, closed=closed)
     if not (flat and check_growth(flat, origin, report)):
         return None
+    flat = with_formats_repeated(flat, report)
     check_defaults(flat, report)
     return flat
 
