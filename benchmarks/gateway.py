@@ -3,12 +3,12 @@
 import shlex
 import sys
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import TOOLGEN, Row, fastest, run
-from benchmarks.mcp_round_trip import CALLS, FASTMCP_SHOP, call_repeatedly, server
+from benchmarks.harness import TOOLGEN, Row, run
+from benchmarks.mcp_round_trip import CALLS, fastmcp_shop, round_trips, server
 
+_PEER = "FastMCP's proxy"
 _PROXY = """
 import sys
 from fastmcp.client.transports import StdioTransport
@@ -20,9 +20,7 @@ proxy.run(show_banner=False, log_level="WARNING")
 
 
 def measure(folder: Path) -> Iterator[Row]:
-    read_only = '@server.tool(annotations={"readOnlyHint": True})'
-    source = FASTMCP_SHOP.format(keyword="async def")
-    (folder / "shop.py").write_text(source.replace("@server.tool", read_only))
+    (folder / "shop.py").write_text(fastmcp_shop("async def"))
     (folder / "proxy.py").write_text(_PROXY)
     shop = [sys.executable, "shop.py"]
     run([*TOOLGEN, "import", "--stdio", shlex.join(shop), "--service", "shop"], folder)
@@ -33,8 +31,10 @@ def measure(folder: Path) -> Iterator[Row]:
         server([sys.executable, "proxy.py"], folder) as theirs,
         server(shop, folder) as direct,
     ):
-        jobs = (partial(call_repeatedly, each) for each in (ours, theirs, direct))
-        through, proxied, alone = (best / CALLS for best in fastest(*jobs, rounds=5))
-    peer = "FastMCP's proxy"
-    yield Row("MCP round trip through the gateway", through, peer, proxied)
-    yield Row("What the gateway adds to it", through - alone, peer, proxied - alone)
+        for call in CALLS:
+            through, proxied, alone = round_trips(call, ours, theirs, direct)
+            yield Row(
+                "MCP round trip through the gateway", through, _PEER, proxied, call.note
+            )
+            added = (through - alone, _PEER, proxied - alone)
+            yield Row("What the gateway adds to it", *added, call.note)
