@@ -87,6 +87,8 @@ def mutated_forms(arguments, rng, count):
         arguments,
         text,
         text.encode(),
+        bytearray(text.encode()),
+        [arguments],
         text + text,
         text[:-1],
         text.replace("1", "1e999", 1),

@@ -111,16 +111,20 @@ def _class_reader(
 
     def read(sent: Any) -> Any:
         try:
-            if is_dict := type(sent) is dict:
+            if (kind := type(sent)) is str:
+                text = sent.encode()
+            elif kind is dict:
                 text = _write(sent)
+            elif kind is bytes:
+                text = sent
             else:
-                text = sent.encode() if type(sent) is str else sent
+                raise TypeError
             if not (
                 len(text) > max_bytes
                 or (doubt_nulls and text.find(b"null") >= 0)
                 or (has_floats and might_round_to_zero(text))
             ):
-                if is_dict:  # which cannot repeat a key
+                if kind is dict:  # which cannot repeat a key
                     return decode(text)
                 data = from_json(text, catch_duplicate_keys=True)
                 return decode(text) if has_floats else convert(data, cls)
