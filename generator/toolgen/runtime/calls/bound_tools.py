@@ -12,7 +12,6 @@ from ..core.contract import Contract
 from ..core.jsontext import fresh_copy
 from ..core.provider_names import ProviderName
 from ..validation.catalog import Catalog
-from ..validation.values import to_json_text
 from .binding import Binding, Bindings
 from .endings import LOGGER
 from .handlers import method_faults, written_method
@@ -264,8 +263,8 @@ class BoundTools:
         if schema is None:
             return None
         # An SDK would write a `Decimal` as text, which breaks the schema.
-        value = self[outcome.tool].tool.results.quoted(outcome.value)
-        return schema, from_json(to_json_text(value))
+        results = self[outcome.tool].tool.results
+        return schema, from_json(results.write(results.quoted(outcome.value)))
 
     def record_flag(self, flag: Flag) -> None:
         if flag.tool:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from ..core.jsontext import compact
 from ..core.wording import bounded
 from ..validation.results import InvalidResultError
-from ..validation.values import to_json_text
 from .binding import Binding
 from .endings import LOGGER, BrokenPromiseError
 
@@ -49,12 +48,13 @@ def checked_result(
 
 
 def text_of(binding: Binding, value: Any, notice: str | None) -> str:
-    value = binding.tool.results.quoted(value)
+    results = binding.tool.results
+    value = results.quoted(value)
     if value is None:
         text = _NOTHING
     elif not isinstance(value, str):
         is_parsed = binding.contract.output_schema is None  # so it is JSON data already
-        text = compact(value) if is_parsed else to_json_text(value).decode()
+        text = compact(value) if is_parsed else results.write(value).decode()
         return f'{{"result":{text},"notice":{compact(notice)}}}' if notice else text
     elif value.isspace():
         text = _ONLY_SPACE + compact(value)

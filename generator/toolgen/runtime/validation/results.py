@@ -20,7 +20,7 @@ from .parsing import parse, plain_copy
 from .returned import result_equivalent
 from .rounding import unrounded
 from .shortcut import Shortcut, reader
-from .values import builder, quoter
+from .values import builder, natively_to_json_text, quoter, to_json_text
 
 if TYPE_CHECKING:
     from ..schema.view import SchemaView
@@ -40,6 +40,8 @@ class ResultReader:
         self._is_free = contract.output_schema is None
         #: For `to_json`, which knows a decimal string only as the field of a class.
         self.quoted = quoter(result_type) or (lambda value: value)
+        #: The JSON text of a result that has been read, and quoted.
+        self.write = natively_to_json_text if shortcut else to_json_text
         schema = contract.output_schema or {}
         self._read_text = reader(
             result_type,
@@ -54,9 +56,8 @@ class ResultReader:
     def read(self, returned: object) -> tuple[Any, tuple[Dropped, ...]]:
         """The result as its type, and what had to be dropped from it."""
         try:
-            is_plain = self._is_free and type(returned) in CONTAINERS
-            if is_plain and (copy := plain_copy(returned)):
-                return copy[0], ()
+            if type(returned) in CONTAINERS and (copy := plain_copy(returned)):
+                return (copy[0] if self._is_free else self._read_text(copy[1])), ()
             text = data_and_text(returned, result_equivalent)[1]
             return self._read_text(text), ()
         except (UnreadableError, InvalidResultError):

@@ -20,6 +20,7 @@ from typing import (
 )
 from uuid import UUID
 
+import jiter
 import msgspec
 
 from ..core.jsontext import data_and_text, identity, json_equivalent, portable
@@ -68,6 +69,13 @@ def to_json(value: object) -> Any:
 def to_json_text(value: object) -> bytes:
     """Each number is a number here, with all its digits."""
     return data_and_text(value, _members, _written_out)[1]
+
+
+def natively_to_json_text(value: object) -> bytes:
+    """Quicker, for a validated value of a schema that has no decimals."""
+    if not hasattr(jiter, "to_json"):  # some frameworks pin an older release
+        return to_json_text(value)
+    return jiter.to_json(value, fallback=members_of)
 
 
 def to_data(value: object) -> Any:
