@@ -1,5 +1,6 @@
 import os
 
+import datamodel_code_generator  # noqa: F401 - or each build would load it anew
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -23,6 +24,8 @@ os.environ |= {
     "LANGSMITH_TRACING": "false",
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
 }
+# Many tests start toolgen anew, which would compile its source each time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture
