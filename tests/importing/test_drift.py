@@ -189,3 +189,24 @@ def test_what_cannot_run_writes_nothing(project, ledger, options, cause):
     result = project.run("import", "tools.json", *options)
     assert result.exit_code == 2 and cause in result.output
     assert contracts(project) == {}
+
+
+def test_shared_schemas_are_compared_by_what_they_say(project):
+    def api(kind):
+        node = {"$ref": "#/components/schemas/Node"}
+        body = {
+            "content": {"application/json": {"schema": {"properties": {"n": node}}}}
+        }
+        post = {"summary": "Adds.", "requestBody": body, "responses": {}}
+        shared = {"type": "object", "properties": {"id": {"type": kind}, "next": node}}
+        return {
+            "openapi": "3.1.0",
+            "paths": {f"/{x}": {"post": post | {"operationId": x}} for x in "ab"},
+            "components": {"schemas": {"Node": shared}},
+        }
+
+    run(project, api("integer"), "--service", "tree")
+    (project.specs / LEDGER).unlink()
+    assert run(project, api("integer"), "--service", "tree", "--check") == []
+    changed = run(project, api("string"), "--service", "tree", "--check")
+    assert told(changed) == {("contract-differs", "a"), ("contract-differs", "b")}

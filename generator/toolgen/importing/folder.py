@@ -65,8 +65,9 @@ class Folder(SpecsFolder):
         return _stem(file) in self._stems
 
     def draft(self, file: str, text: str) -> None:
-        self._documents[file] = Document(file, text)
+        self._documents[file] = document = Document(file, text)
         if is_shared(file):
+            self.definitions[file] = {*document.value["$defs"]}
             self.memo.clear()
 
     def holds(self, name: str) -> bool:

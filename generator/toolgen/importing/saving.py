@@ -16,6 +16,7 @@ from toolgen.importing.drafting import Draft
 from toolgen.importing.drift import Comparison
 from toolgen.importing.imported import Imported, Note, Skipped
 from toolgen.importing.ledger import ToolRecord
+from toolgen.importing.likeness import are_alike
 from toolgen.importing.remarks import Remark, grouped_warnings
 from toolgen.importing.sharing import SharedFile
 from toolgen.runtime.core import wording
@@ -95,7 +96,7 @@ class _Import:
             if isinstance(entry, Imported) and label not in records
         }
         if unrecorded and self._folder.contracts:
-            self._drafts(unrecorded, lambda done, total: None)
+            self._drafts(unrecorded, lambda done, total: None)  # fills `_adopted`
         return [*self._comparison.drift(), *self._differences("error")]
 
     def run(self, progress: Callable[[int, int], None]) -> ImportResult:
@@ -243,10 +244,14 @@ class _Import:
             # Where another source has written it, only the same tool may share it.
             is_anothers = record.name in self._comparison.ledger.recorded_names
             keys = drafted if is_anothers else _IDENTITY
-            if all(held.get(key) == drafted.get(key) for key in keys):
+
+            def differs(key: str) -> bool:
+                return not are_alike(self._folder, held.get(key), drafted.get(key))
+
+            if not any(map(differs, keys)):
                 self._history.tools[record.label] = record
                 self._adopted[record.label] = [
-                    key for key in drafted if key in held and held[key] != drafted[key]
+                    key for key in drafted if key in held and differs(key)
                 ]
                 return
         hint = (
