@@ -204,17 +204,53 @@ def test_a_handler_cannot_stop_the_server(connect, revision, lines_of):
     assert lines_of("outcomes") == ["internal_error"] * len(ways) + ["ok"]
 
 
-def test_a_hung_call_does_not_keep_a_stdio_server_running(bank_folder, lines_of):
+def request_line(number, tool, **arguments):
     meta = {
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": {},
     }
-    params = {"name": "book", "arguments": {"seconds": 3600}, "_meta": meta}
-    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    params = {"name": tool, "arguments": arguments, "_meta": meta}
+    request = {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
+    return f"{json.dumps(request)}\n".encode()
+
+
+LONG_AND_SLOW = """
+import asyncio, os, pathlib
+from generated import Handlers, Toolbox
+
+class Tools(Handlers):
+    async def long(self, args, ctx):
+        return "x" * 90_000
+
+    async def slow(self, args, ctx):
+        await asyncio.sleep(0.5)
+        pathlib.Path(os.environ["BANK"], "ended").write_text("slow\\n")
+        return "Done."
+
+toolbox = Toolbox(Tools())
+"""
+
+
+def test_calls_go_on_while_a_long_answer_waits_to_be_read(project, lines_of):
+    project.build(contract("long"), contract("slow"))
+    (project.root / "app.py").write_text(LONG_AND_SLOW)
+    command = [sys.executable, *SERVE, "app:toolbox"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
+        server.stdin.write(request_line(1, "slow") + request_line(2, "long"))
+        server.stdin.flush()
+        ended = lines_of("ended")
+        answers = server.communicate(timeout=60)[0].splitlines()
+    assert ended == ["slow"]
+    assert {json.loads(answer)["id"] for answer in answers} == {1, 2}
+
+
+def test_a_hung_call_does_not_keep_a_stdio_server_running(bank_folder, lines_of):
     subprocess.run(
         [sys.executable, *SERVE, "served:toolbox"],
         cwd=bank_folder,
-        input=f"{json.dumps(request)}\n".encode(),
+        input=request_line(1, "book", seconds=3600),
         timeout=60,
         check=True,
     )

@@ -9,6 +9,7 @@ import os
 import sys
 import threading
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 
@@ -22,6 +23,8 @@ with importing_for("mcp"):
 
 #: How long calls may go on once the client has closed its end.
 _GRACE_SECONDS = 10.0
+#: A longer message could fill the pipe, and stop every call until the client reads it.
+_MAX_DIRECT_BYTES = 4096
 
 
 class _Params(msgspec.Struct, rename="camel"):
@@ -56,6 +59,8 @@ class Wire(AsyncResource):
         os.dup2(2, 1)
         sys.stdout = sys.stderr
         self._unanswered: set[int | str | None] = set()
+        self._turn = asyncio.Lock()
+        self._writer = ThreadPoolExecutor(1, "toolgen-stdout")
 
     async def __aiter__(self) -> AsyncIterator[str]:
         loop = asyncio.get_running_loop()
@@ -83,11 +88,19 @@ class Wire(AsyncResource):
             await asyncio.sleep(0.01)
 
     async def write(self, text: str) -> None:
-        with suppress(BrokenPipeError):  # the client has left, so its input ends too
-            self._output.write(text.encode())
-            self._output.flush()
+        data = text.encode()
+        async with self._turn:
+            if len(data) <= _MAX_DIRECT_BYTES:
+                self._put(data)
+            else:
+                await asyncio.wrap_future(self._writer.submit(self._put, data))
         if not (written := _envelope(text)).method:
             self._unanswered.discard(written.id)
+
+    def _put(self, data: bytes) -> None:
+        with suppress(BrokenPipeError):  # the client has left, so its input ends too
+            self._output.write(data)
+            self._output.flush()
 
     async def flush(self) -> None:
         """`write` has done it."""
