@@ -87,6 +87,22 @@ def _members(
         for key in own.properties | holder.properties:
             yield own.child(key), holder.child(key)
         yield own.others, holder.others
+        ours, theirs = _by_pattern(own), _by_pattern(holder)
+        # Patterns that are not the same may still match the same key.
+        for pattern, inner in ours.items():
+            rivals = [*theirs.values(), holder.others]
+            for member in [theirs[pattern]] if pattern in theirs else rivals:
+                yield inner, member
+        for pattern in theirs.keys() - ours.keys():
+            yield own.others, theirs[pattern]
     for holder in value.alternatives("array"):
         for index in range(max(len(own.prefix), len(holder.prefix)) + 1):
             yield own.item(index), holder.item(index)
+
+
+def _by_pattern(view: SchemaView) -> dict[str, SchemaView]:
+    held = view.all("patternProperties")
+    return {
+        pattern: view.schema.view(each[pattern] for each in held if pattern in each)
+        for pattern in view.patterns
+    }

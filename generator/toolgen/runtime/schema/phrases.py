@@ -90,12 +90,14 @@ def kinds_of(view: SchemaView) -> list[str]:
 
 
 def constraints_of(view: SchemaView, kind: str) -> list[tuple[str, Any]]:
-    return [
-        (keyword, value)
+    """Each once, even if several of the view's schemas state it."""
+    distinct = {
+        (keyword, repr(value)): (keyword, value)
         for keyword in CONSTRAINTS[kind]
         for value in view.all(keyword)
         if restricts(keyword, value)
-    ]
+    }
+    return [*distinct.values()]
 
 
 def restricts(keyword: str, value: Any) -> bool:
