@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections import deque
+from collections import OrderedDict, deque
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
@@ -284,6 +284,14 @@ def test_a_value_that_cannot_be_written_is_named(outcome_of, caplog, tool, value
     assert outcome.code == "invalid_result"
     assert f"the {type(value).__name__} at /rows/1/no" in caplog.text
     assert "SECRET" not in str(outcome.exception) + outcome.text
+
+
+@pytest.mark.parametrize("tool", ["free", "refund"])
+def test_keys_keep_the_order_that_they_were_moved_to(outcome_of, tool):
+    ranking = OrderedDict(a={}, b={})
+    ranking.move_to_end("a")
+    outcome = outcome_of(tool, {"amount": 1, "by_name": ranking})
+    assert [*json.loads(outcome.text)["by_name"]] == ["b", "a"]
 
 
 def test_a_result_that_contains_itself_is_a_fault(outcome_of):

@@ -134,6 +134,12 @@ def test_a_decimal_in_a_dict_is_judged_like_its_text(package):
     assert package.validate("anything", {"n": Decimal("0.1" + "0" * 20 + "1")}).n == 0.1
 
 
+def test_an_integer_too_long_to_read_is_rejected(package):
+    digits = "-1" + "0" * 4299
+    rejection = package.validate("mixed", f'{{"count": {digits}, "stray": 1}}')
+    assert rejection.code == "too_large"
+
+
 def test_an_enum_may_list_an_integer_past_64_bits(package):
     assert package.validate("listed", {"n": 2**70}).n == 2**70
     assert package.validate("listed", {"n": 2**70 + 1}).code == "not_in_enum"

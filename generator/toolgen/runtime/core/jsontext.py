@@ -18,6 +18,9 @@ MAX_DIGITS = 1200
 #: Of the first digit of a `format: decimal`, so that a parser of floats can read it too.
 MAX_EXPONENT = 307
 
+#: From jiter 0.20. Some frameworks pin an older release, which is only slower.
+HAS_NATIVE_WRITER = hasattr(jiter, "to_json")
+
 CONTAINERS = (dict, list)
 #: Every value of these types is JSON data. Not so a float, which may be NaN.
 _PLAIN = frozenset({str, int, bool, type(None)})
@@ -219,7 +222,8 @@ def read_numbers(text: bytes | str, number: Callable[[str], Any]) -> Any:
     try:
         return msgspec.json.Decoder(float_hook=number).decode(text)
     except msgspec.ValidationError as error:
-        raise error.__cause__ or error from None  # it wraps what the hook raises
+        # It wraps what the hook raises. On its own, it refuses only a very long integer.
+        raise error.__cause__ or UnreadableError("too_large", TOO_MANY_DIGITS) from None
 
 
 def exact_copy(data: Any) -> Any:

@@ -1,5 +1,6 @@
 """Reading JSON text strictly: it has exactly one meaning, and is within the limits."""
 
+import marshal
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -56,9 +57,16 @@ def read(source: object) -> tuple[Any, bytes]:
 def plain_copy(source: object) -> tuple[Any, bytes] | None:
     """None leaves `source` to the slow way, which converts what it can and names the cause."""
     try:
-        data, text = native_copy(source)
+        return faithful_copy(source)
     except (ValueError, TypeError, RecursionError):
         return None
+
+
+def faithful_copy(source: object) -> tuple[Any, bytes]:
+    """Like `native_copy`, but it also answers for the order of keys and for the depth."""
+    data, text = native_copy(source)
+    # Refuses any subclass. msgspec would write an `OrderedDict` as if no key had moved.
+    marshal.dumps(source, 0)  # type: ignore[arg-type]
     check_depth(data, text)
     return data, text
 

@@ -12,17 +12,16 @@ import msgspec
 from jiter import from_json
 from msgspec import convert
 
-from ..core.jsontext import MAX_BYTES, encode
+from ..core.jsontext import HAS_NATIVE_WRITER, MAX_BYTES, encode
 from ..schema.keywords import walk
 from ..schema.verdicts import compile_schema
-from .parsing import check_depth, check_limits, native_copy
+from .parsing import check_limits, faithful_copy, native_copy
 from .rounding import might_round_to_zero, unrounded
 
 #: Digits below a microsecond, or an escape that could hide them.
 _LONG_FRACTION = re.compile(rb"\.[0-9]{7}|\\u00")
 _DOUBTS = (ValueError, TypeError, RecursionError, msgspec.DecodeError)
-#: Writes what `encode` would, in native code. Some frameworks pin a jiter that lacks it.
-_write: Callable[[Any], bytes] = getattr(jiter, "to_json", encode)
+_write: Callable[[Any], bytes] = jiter.to_json if HAS_NATIVE_WRITER else encode
 
 
 class Shortcut(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -36,8 +35,14 @@ class Shortcut(msgspec.Struct, frozen=True, omit_defaults=True):
     has_times: bool = False
     #: It has floats, and so could be handed a rounded number, or 1e999 as infinity.
     has_floats: bool = False
-    #: It has maps, for which a dict's keys 1 and "1" would be written alike.
+    #: It has maps, whose order counts, and whose keys 1 and "1" would be written alike.
     has_maps: bool = False
+
+    @property
+    def class_suffices(self) -> bool:
+        return not (
+            self.constrained or self.open_ended or self.has_times or self.has_maps
+        )
 
 
 def reader(
@@ -58,12 +63,13 @@ def reader(
     if shortcut is None:
         return otherwise
     doubt_nulls = doubt_nulls and _has_optional_fields(schema)
-    if shortcut == Shortcut(has_floats=shortcut.has_floats and not keep_digits):
+    if shortcut.class_suffices and not (keep_digits and shortcut.has_floats):
         return _class_reader(
             cls, otherwise, shortcut.has_floats, doubt_nulls, max_bytes
         )
     satisfies = compile_schema(schema) if shortcut.constrained else None
     open_ended, has_times = shortcut.open_ended, shortcut.has_times
+    copy = faithful_copy if open_ended or shortcut.has_maps else native_copy
     could_round = shortcut.has_floats or open_ended
     # Without a constraint, only rounding to zero can change a verdict.
     is_rounding_harmless = not (shortcut.constrained or keep_digits)
@@ -74,9 +80,7 @@ def reader(
     def read(sent: Any) -> Any:
         try:
             if type(sent) is dict:  # its floats are finite, and have no digits to lose
-                data, text = native_copy(sent)
-                if open_ended:
-                    check_depth(data, text)
+                data, text = copy(sent)
             else:
                 text = sent.encode() if type(sent) is str else sent
                 if len(text) > max_bytes:
@@ -124,7 +128,7 @@ def _class_reader(
                 or (doubt_nulls and text.find(b"null") >= 0)
                 or (has_floats and might_round_to_zero(text))
             ):
-                if kind is dict:  # which cannot repeat a key
+                if kind is dict:  # only text that was sent can hide a repeated key
                     return decode(text)
                 data = from_json(text, catch_duplicate_keys=True)
                 return decode(text) if has_floats else convert(data, cls)

@@ -72,9 +72,7 @@ def to_json_text(value: object) -> bytes:
 
 
 def natively_to_json_text(value: object) -> bytes:
-    """Quicker, for a validated value of a schema that has no decimals."""
-    if not hasattr(jiter, "to_json"):  # some frameworks pin an older release
-        return to_json_text(value)
+    """Quicker, for a validated value whose schema has no `format: decimal`."""
     return jiter.to_json(value, fallback=members_of)
 
 
