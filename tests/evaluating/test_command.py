@@ -188,9 +188,11 @@ def test_a_decimal_in_a_case_keeps_all_its_digits(run, model, project, file):
 
 @pytest.mark.parametrize(
     ("wanted", "sent", "misses"),
-    [(True, 1, 1), ([{"a": 0}], [{"a": False}], 1), (1, 1.0, 0)],
+    [(True, 1, 1), ([{"a": 0}], [{"a": False}], 1), (1, 1.0, 0), ("e\u0301", "é", 0)],
 )
-def test_a_boolean_is_not_a_number(run, model, project, wanted, sent, misses):
+def test_values_are_compared_by_what_they_mean(
+    run, model, project, wanted, sent, misses
+):
     project.add(PAY, contract("put", {"value": {}}))
     model.scripts["put"] = [{"calls": [("put", {"value": sent})]}]
     case = {"prompt": "do put!", "tool": "put", "arguments": {"value": wanted}}

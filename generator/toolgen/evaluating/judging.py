@@ -1,6 +1,7 @@
 """Whether a call has the arguments that a case wants, once both are normalized."""
 
 from typing import Any
+from unicodedata import normalize
 
 from toolgen.evaluating.cases import Case
 from toolgen.runtime.calls.binding import Binding
@@ -64,7 +65,9 @@ class Wanted:
 
 
 def _comparable(value: Any) -> Any:
-    """Plain data in which `true` no longer equals 1, as it does in Python."""
+    """Plain data in which `true` is not 1, and an accent is the same however it was saved."""
+    if isinstance(value, str):
+        return normalize("NFC", value)
     if isinstance(value, Model):
         value = members_of(value)
     if isinstance(value, dict):
