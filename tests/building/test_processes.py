@@ -85,7 +85,7 @@ def test_the_workers_end_with_the_build(project, stop):
     project.add(*(contract(f"t{number}") for number in range(4)))
     with running("-c", BUILD_UNTIL_KILLED) as (process, _):
         workers = [*map(int, process.stdout.readline().split())]
-        assert len(workers) == 2
+        assert len(workers) >= 2  # and the class process, if there are cores for it
         getattr(process, stop)()
         try:
             process.communicate(timeout=30)  # a worker would hold the output open
