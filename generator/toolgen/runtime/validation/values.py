@@ -22,6 +22,7 @@ from uuid import UUID
 
 import jiter
 import msgspec
+from msgspec.structs import asdict
 
 from ..core.jsontext import data_and_text, identity, json_equivalent, portable
 from ..schema.decimals import as_string
@@ -99,6 +100,12 @@ def _unquoted_members(model: object) -> Any:
 
 def members_of(model: Model, *, quoted: bool = True) -> dict[str, Any]:
     members: dict[str, Any] = {}
+    if (optional := _optional_fields_if_plain(type(model))) is not None:
+        members = asdict(model)
+        for attribute, absent in optional:
+            if members[attribute] is absent:
+                del members[attribute]
+        return members
     for attribute, key, absent, quote in _layout(type(model)):
         value = getattr(model, attribute)
         if quote and quoted:
@@ -128,6 +135,16 @@ def _layout(cls: type[Model]) -> list[_Field]:
         wire_name = None if field.name == EXTRAS else key
         layout.append(_Field(field.name, wire_name, absent, quoter(field.type)))
     return layout
+
+
+@cache
+def _optional_fields_if_plain(cls: type[Model]) -> list[tuple[str, object]] | None:
+    """None if a field is renamed or quoted. Otherwise msgspec can list the members."""
+    layout = _layout(cls)
+    if any(field.wire_name != field.attribute or field.quote for field in layout):
+        return None
+    required = {field.name for field in msgspec.structs.fields(cls) if field.required}
+    return [(f.attribute, f.when_absent) for f in layout if f.attribute not in required]
 
 
 def quoter(annotation: Any) -> _Builder | None:
