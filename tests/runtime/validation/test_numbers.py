@@ -134,6 +134,11 @@ def test_a_decimal_in_a_dict_is_judged_like_its_text(package):
     assert package.validate("anything", {"n": Decimal("0.1" + "0" * 20 + "1")}).n == 0.1
 
 
+def test_a_decimal_past_the_limit_is_rejected_in_a_dict(package):
+    number = Decimal("0." + "1" * 1300)
+    assert package.validate("any_number", {"n": number}).code == "too_large"
+
+
 def test_an_integer_too_long_to_read_is_rejected(package):
     digits = "-1" + "0" * 4299
     rejection = package.validate("mixed", f'{{"count": {digits}, "stray": 1}}')

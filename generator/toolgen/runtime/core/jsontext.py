@@ -19,7 +19,7 @@ MAX_DIGITS = 1200
 MAX_EXPONENT = 307
 
 #: From jiter 0.20. Some frameworks pin an older release, which is only slower.
-HAS_NATIVE_WRITER = hasattr(jiter, "to_json")
+write_natively: Callable[..., bytes] | None = getattr(jiter, "to_json", None)
 
 CONTAINERS = (dict, list)
 #: Every value of these types is JSON data. Not so a float, which may be NaN.

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from ..core.contract import Contract
 from ..core.jsontext import (
     CONTAINERS,
-    HAS_NATIVE_WRITER,
     UnreadableError,
     data_and_text,
     encode,
@@ -41,9 +40,8 @@ class ResultReader:
         self._is_free = contract.output_schema is None
         #: For `to_json`, which knows a decimal string only as the field of a class.
         self.quoted = quoter(result_type) or (lambda value: value)
-        is_native = shortcut is not None and HAS_NATIVE_WRITER
         #: The JSON text of a result that has been read, and quoted.
-        self.write = natively_to_json_text if is_native else to_json_text
+        self.write = natively_to_json_text if shortcut else to_json_text
         schema = contract.output_schema or {}
         self._read_text = reader(
             result_type,

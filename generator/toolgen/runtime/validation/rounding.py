@@ -13,6 +13,7 @@ _MINUS = ord("-")
 _SMALL_EXPONENT = re.compile(rb"-(?<=[0-9][eE]-)[0-9]{3}")
 _MANY = 200
 _MANY_ZEROS = b"0" * _MANY
+_TOO_MANY_DIGITS = b"0" * MAX_DIGITS
 
 TOO_NEAR_ZERO = "Send 0, or a number that is at least 1e-323 away from it."
 
@@ -22,6 +23,10 @@ def might_round_to_zero(text: bytes) -> bool:
     if _MINUS in text and _SMALL_EXPONENT.search(text):
         return True
     return len(text) > _MANY and text.find(_MANY_ZEROS) >= 0
+
+
+def has_overlong_number(text: bytes) -> bool:
+    return _TOO_MANY_DIGITS in text.translate(_AS_ZEROS)
 
 
 def unrounded(text: bytes) -> Any:

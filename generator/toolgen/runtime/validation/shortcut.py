@@ -7,21 +7,20 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-import jiter
 import msgspec
 from jiter import from_json
 from msgspec import convert
 
-from ..core.jsontext import HAS_NATIVE_WRITER, MAX_BYTES, encode
+from ..core.jsontext import MAX_BYTES, MAX_DIGITS, encode, write_natively
 from ..schema.keywords import walk
 from ..schema.verdicts import compile_schema
 from .parsing import check_limits, faithful_copy, native_copy
-from .rounding import might_round_to_zero, unrounded
+from .rounding import has_overlong_number, might_round_to_zero, unrounded
 
 #: Digits below a microsecond, or an escape that could hide them.
 _LONG_FRACTION = re.compile(rb"\.[0-9]{7}|\\u00")
 _DOUBTS = (ValueError, TypeError, RecursionError, msgspec.DecodeError)
-_write: Callable[[Any], bytes] = jiter.to_json if HAS_NATIVE_WRITER else encode
+_write = write_natively or encode
 
 
 class Shortcut(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -119,6 +118,8 @@ def _class_reader(
                 text = sent.encode()
             elif kind is dict:
                 text = _write(sent)
+                if len(text) > MAX_DIGITS and has_overlong_number(text):
+                    raise ValueError  # it may be a `Decimal` past the limit
             elif kind is bytes:
                 text = sent
             else:

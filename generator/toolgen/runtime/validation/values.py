@@ -20,11 +20,16 @@ from typing import (
 )
 from uuid import UUID
 
-import jiter
 import msgspec
 from msgspec.structs import asdict
 
-from ..core.jsontext import data_and_text, identity, json_equivalent, portable
+from ..core.jsontext import (
+    data_and_text,
+    identity,
+    json_equivalent,
+    portable,
+    write_natively,
+)
 from ..schema.decimals import as_string
 
 EXTRAS = "additional_properties"
@@ -74,7 +79,9 @@ def to_json_text(value: object) -> bytes:
 
 def natively_to_json_text(value: object) -> bytes:
     """Quicker, for a validated value whose schema has no `format: decimal`."""
-    return jiter.to_json(value, fallback=members_of)
+    if write_natively is None:
+        return to_json_text(value)
+    return write_natively(value, fallback=members_of)
 
 
 def to_data(value: object) -> Any:
