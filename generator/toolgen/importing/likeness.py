@@ -3,6 +3,7 @@
 from typing import Any
 
 from toolgen.importing.folder import Folder
+from toolgen.runtime.schema.keywords import DEFS
 from toolgen.sources.documents import Origin
 
 
@@ -37,7 +38,7 @@ def are_alike(folder: Folder, held: Any, drafted: Any) -> bool:
 
 def _shared_target(folder: Folder, node: dict[str, Any], within: str) -> Origin | None:
     """`within` is the `_` file that has the node, or "" in a contract."""
-    file, is_definition, name = str(node.get("$ref")).partition("#/$defs/")
+    file, is_definition, name = str(node.get("$ref")).partition(DEFS)
     file = file or within
     if is_definition and name in folder.definitions.get(file, ()):
         return Origin(file, ("$defs", name))

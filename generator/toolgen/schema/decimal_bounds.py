@@ -43,6 +43,8 @@ def with_formats_repeated(flat: Flat, report: Reporter) -> Flat:
                 "Give the decimal a bound of its own, with `format: decimal` beside it. "
                 "Give the other one a `type` that leaves out strings.",
             )
+    if not lacking:
+        return flat
     for node in lacking:
         node["format"] = DECIMAL
     # The old views remember the document as it was.

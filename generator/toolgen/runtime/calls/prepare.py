@@ -188,17 +188,17 @@ async def _unmet_afters(
     )
     if not rules:
         return None
-    entries = scope.toolbox.catalog.entries
-    offered = {entries[name].family: name for name in scope.toolbox.offered()}
     hinted = [
-        structs.replace(rule, hint=rule.hint or _what_to_call(rule, family, offered))
+        structs.replace(rule, hint=rule.hint or _what_to_call(scope, rule, family))
         for rule in rules
     ]
     return binding.tool.unmet(hinted, args)
 
 
-def _what_to_call(rule: Precondition, own_family: str, offered: dict[str, str]) -> str:
-    """The hint of an `after` that has none. `offered` has a tool's name by its family."""
+def _what_to_call(scope: Scope, rule: Precondition, own_family: str) -> str:
+    """The hint of an `after` that has none."""
+    entries = scope.toolbox.catalog.entries
+    offered = {entries[name].family: name for name in scope.toolbox.offered()}
     ways = []
     for earlier in rule.prerequisites:
         if earlier.tool not in offered:
