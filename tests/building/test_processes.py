@@ -14,6 +14,7 @@ import pytest
 
 from tests.support import contract
 from toolgen.building import build, disk
+from toolgen.building.processes import cores
 from toolgen.settings import Settings
 
 
@@ -85,7 +86,8 @@ def test_the_workers_end_with_the_build(project, stop):
     project.add(*(contract(f"t{number}") for number in range(4)))
     with running("-c", BUILD_UNTIL_KILLED) as (process, _):
         workers = [*map(int, process.stdout.readline().split())]
-        assert len(workers) >= 2  # and the class process, if there are cores for it
+        class_processes = 1 if cores() > 1 else 0
+        assert len(workers) == 2 + class_processes
         getattr(process, stop)()
         try:
             process.communicate(timeout=30)  # a worker would hold the output open
