@@ -1,19 +1,23 @@
 """A whole call of an async tool that does nothing, in each framework."""
 
 import asyncio
+import inspect
 import json
 from collections.abc import Awaitable, Callable, Iterator
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import agents
 import fastmcp
+import yaml
 from agents.tool_context import ToolContext
 from mcp.server import MCPServer
 
-from benchmarks.harness import Row, fastest
+from benchmarks.harness import TOOLGEN, Row, fastest, run
 from benchmarks.packages import built
+from tests.support import load_package
 
 _CALLS = 1000
 ARGUMENTS = {
@@ -44,6 +48,22 @@ async def handler(args: Any, ctx: Any) -> str:
     return "done"
 
 
+def _imported(folder: Path) -> Any:
+    """A conversation in which the `Functions` backend runs `forecast`."""
+    folder.mkdir()
+    (folder / "weather.py").write_text(inspect.getsource(forecast))
+    run([*TOOLGEN, "import", "--python", "weather", "--service", "weather"], folder)
+    # Marked as a read, as a reviewer would, so that no call waits for approval.
+    contract = folder / "specs" / "forecast.yaml"
+    reviewed = yaml.safe_load(contract.read_text()) | {"effect": "read"}
+    contract.write_text(yaml.safe_dump(reviewed | {"approval": "never"}))
+    run([*TOOLGEN, "build", "specs"], folder)
+    package = load_package(folder / "generated")
+    backend = import_module(".backends", package.__name__).Functions
+    functions = backend(SimpleNamespace(forecast=forecast))
+    return package.Toolbox(None, backends={"weather": functions}).conversation()
+
+
 def measure(folder: Path) -> Iterator[Row]:
     text = json.dumps(ARGUMENTS)
     chat = (
@@ -51,6 +71,7 @@ def measure(folder: Path) -> Iterator[Row]:
         .Toolbox(SimpleNamespace(forecast=handler))
         .conversation()
     )
+    imported = _imported(folder / "imported")
     agents.set_tracing_disabled(True)
     tool = agents.function_tool(forecast)
     context = ToolContext(
@@ -61,6 +82,7 @@ def measure(folder: Path) -> Iterator[Row]:
     fast.tool(forecast)
     contenders: dict[str, Callable[[], Awaitable[Any]]] = {
         "toolgen": lambda: chat.acall("forecast", text),
+        "`Functions`": lambda: imported.acall("forecast", text),
         "openai-agents `on_invoke_tool`": lambda: tool.on_invoke_tool(context, text),
         "MCP SDK `call_tool`": lambda: sdk.call_tool("forecast", ARGUMENTS),
         "FastMCP `call_tool`": lambda: fast.call_tool("forecast", ARGUMENTS),
@@ -75,6 +97,8 @@ def measure(folder: Path) -> Iterator[Row]:
         jobs = [
             lambda call=call: runner.run(repeat(call)) for call in contenders.values()
         ]
-        ours, *others = (seconds / _CALLS for seconds in fastest(*jobs, rounds=20))
-    for peer, theirs in zip([*contenders][1:], others, strict=True):
+        times = [seconds / _CALLS for seconds in fastest(*jobs, rounds=20)]
+    (_, ours), (_, through_backend), *peers = zip(contenders, times, strict=True)
+    for peer, theirs in peers:
         yield Row("`await chat.acall`, five fields", ours, peer, theirs)
+    yield Row("The same, through `Functions`", through_backend, *peers[0])
